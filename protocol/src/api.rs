@@ -142,6 +142,13 @@ bodies! {
         pub auth: String,
     }
 
+    /// What a push holds once decrypted.
+    pub struct PushPayload {
+        pub title: String,
+        pub body: String,
+        pub chat: ChatId,
+    }
+
     /// `POST /api/messages`.
     pub struct SendMessage {
         pub id: Unchecked<MessageId>,

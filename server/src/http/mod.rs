@@ -1,0 +1,94 @@
+//! HTTP around the rules: what every request passes and every response carries.
+
+mod address;
+mod assets;
+mod extract;
+mod reply;
+mod routes;
+
+use std::{net::IpAddr, sync::Arc};
+
+use axum::{
+    Router,
+    body::HttpBody,
+    extract::Request,
+    http::{HeaderName, HeaderValue, Method, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use bare_protocol::{ErrorCode, limits};
+use tower_service::Service;
+
+use self::address::Proxies;
+use crate::{refusal::Refusal, relay::Relay};
+
+type Headers = &'static [(HeaderName, HeaderValue)];
+
+macro_rules! headers {
+    ($($table:ident { $($name:ident: $value:expr,)* })*) => {
+        $(static $table: Headers = {
+            static TABLE: [(HeaderName, HeaderValue); [$($value),*].len()] = [$((header::$name, HeaderValue::from_static($value))),*];
+            &TABLE
+        };)*
+    };
+}
+
+headers! {
+    SECURITY {
+        REFERRER_POLICY: "no-referrer",
+        X_CONTENT_TYPE_OPTIONS: "nosniff",
+        CONTENT_SECURITY_POLICY: "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; \
+                                  form-action 'self'; frame-ancestors 'none'",
+    }
+    CORS {
+        ACCESS_CONTROL_ALLOW_ORIGIN: "*",
+        ACCESS_CONTROL_EXPOSE_HEADERS: "Retry-After, Bare-Ack-Interval, Bare-Backlog",
+    }
+    PREFLIGHT {
+        ACCESS_CONTROL_ALLOW_METHODS: "GET, POST, PUT, DELETE",
+        // The wildcard does not cover Authorization.
+        ACCESS_CONTROL_ALLOW_HEADERS: "Authorization, Content-Type, X-Device, *",
+        ACCESS_CONTROL_MAX_AGE: "86400",
+    }
+}
+
+pub struct Http {
+    api: Router,
+    proxies: Proxies,
+}
+
+impl Http {
+    pub fn new(relay: Arc<Relay>) -> Self {
+        Self { proxies: Proxies::new(relay.settings.trusted_proxies.clone()), api: routes::table().with_state(relay) }
+    }
+
+    pub async fn respond(&self, mut request: Request, peer: IpAddr) -> Response {
+        let (method, path) = (request.method(), request.uri().path());
+        let is_api = path.starts_with("/api/");
+        let mut response = if is_api && method == Method::OPTIONS {
+            with(PREFLIGHT, StatusCode::NO_CONTENT.into_response())
+        } else if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
+            Refusal::from(ErrorCode::TooLarge).into_response()
+        } else if path == "/healthz" && matches!(*method, Method::GET | Method::HEAD) {
+            "ok".into_response()
+        } else if !is_api {
+            assets::respond(method, path, request.headers()).unwrap_or_else(reply::not_found)
+        } else if method == Method::HEAD {
+            // The router would run the GET route, and on the stream's that closes the device's real one.
+            reply::not_found()
+        } else {
+            let address = self.proxies.client_address(peer, request.headers());
+            request.extensions_mut().insert(address);
+            let Ok(response) = self.api.clone().call(request).await;
+            response
+        };
+        if is_api {
+            response = with(CORS, response);
+        }
+        with(SECURITY, response)
+    }
+}
+
+fn with(headers: Headers, mut response: Response) -> Response {
+    response.headers_mut().extend(headers.iter().cloned());
+    response
+}

@@ -1,0 +1,143 @@
+//! Web Push: waking a device that has no stream open. A push names a chat and never holds a message.
+
+mod address;
+mod seal;
+mod subscription;
+mod transport;
+mod vapid;
+
+use std::{
+    collections::{HashMap, HashSet},
+    net::IpAddr,
+    sync::Arc,
+    time::Duration,
+};
+
+use bare_protocol::{ChatId, api::PushPayload};
+use hyper::{Request, StatusCode, header};
+use parking_lot::Mutex;
+use tokio::{runtime::Handle, sync::Semaphore, time};
+
+pub use self::{address::is_public, subscription::Subscription};
+use self::{transport::Transport, vapid::Vapid};
+use crate::{StartError, random, store::QueueId};
+
+const SENDERS: usize = 32;
+const WAITING_JOBS: usize = 4096;
+const TIME_PER_JOB: Duration = Duration::from_secs(10);
+
+/// How pushes are sent. They need a Tokio runtime.
+#[derive(Clone)]
+pub struct PushSettings {
+    /// Where a push service can reach the operator: a `mailto:` or `https:` URI. By default, the origin of the app
+    /// that subscribed.
+    pub contact: Option<String>,
+    /// Which addresses may be dialled. An endpoint comes from a user, so by default only public ones.
+    pub may_dial: fn(IpAddr) -> bool,
+    /// Certificates in DER to trust beside the web's roots.
+    pub extra_roots: Vec<Vec<u8>>,
+}
+
+impl Default for PushSettings {
+    fn default() -> Self {
+        Self { contact: None, may_dial: is_public, extra_roots: Vec::new() }
+    }
+}
+
+pub enum Outcome {
+    Sent,
+    /// The subscription no longer exists.
+    Gone,
+    Failed,
+}
+
+pub struct Pusher {
+    contact: Option<String>,
+    vapid: Vapid,
+    transport: Transport,
+    /// The chats that each device has been woken for since it last connected.
+    flags: Mutex<HashMap<QueueId, HashSet<ChatId>>>,
+    jobs: Arc<Semaphore>,
+    senders: Semaphore,
+    runtime: Handle,
+}
+
+impl Pusher {
+    pub fn fresh_key() -> String {
+        random_key().1.to_string()
+    }
+
+    pub fn new(settings: PushSettings, key: &str) -> Result<Self, StartError> {
+        Ok(Self {
+            vapid: Vapid::new(key).ok_or_else(|| StartError::Database("its push key is damaged".into()))?,
+            transport: Transport::new(&settings),
+            flags: Mutex::default(),
+            jobs: Arc::new(Semaphore::new(WAITING_JOBS)),
+            senders: Semaphore::new(SENDERS),
+            runtime: Handle::current(),
+            contact: settings.contact,
+        })
+    }
+
+    pub fn public_key(&self) -> &str {
+        &self.vapid.public_key
+    }
+
+    /// Sets the flag and starts the job, unless the flag was set or too many jobs are waiting.
+    pub fn start(&self, device: QueueId, chat: ChatId, job: impl Future<Output = ()> + Send + 'static) {
+        let Ok(permit) = self.jobs.clone().try_acquire_owned() else { return };
+        if self.flags.lock().entry(device).or_default().insert(chat) {
+            self.runtime.spawn(async move {
+                job.await;
+                drop(permit);
+            });
+        }
+    }
+
+    pub fn clear_flag(&self, device: QueueId, chat: ChatId) {
+        self.flags.lock().get_mut(&device).map(|chats| chats.remove(&chat));
+    }
+
+    pub fn clear_flags(&self, device: QueueId) {
+        self.flags.lock().remove(&device);
+    }
+
+    /// Waits for a free sender. Hold the result while sending.
+    pub async fn turn(&self) -> impl Send {
+        self.senders.acquire().await
+    }
+
+    pub async fn send(&self, to: &Subscription, payload: &PushPayload, now: u64) -> Outcome {
+        let attempt = async {
+            let endpoint = to.endpoint().ok_or("the endpoint is malformed")?;
+            let payload = serde_json::to_vec(payload).expect("a payload has only string keys");
+            let body =
+                seal::seal(&payload, &to.key, &to.auth, &random_key().0, random()).ok_or("the key is malformed")?;
+            let contact = self.contact.as_deref().or(to.app_origin.as_deref()).unwrap_or("https://localhost");
+            let request = Request::post(&endpoint.target)
+                .header(header::HOST, &endpoint.authority)
+                .header(header::AUTHORIZATION, self.vapid.authorization(&endpoint.origin(), contact, now))
+                .header(header::CONTENT_ENCODING, "aes128gcm")
+                .header(header::CONTENT_TYPE, "application/octet-stream")
+                .header("ttl", "86400")
+                .header("urgency", "normal");
+            self.transport.post(&endpoint, request.body(body.into()).or(Err("the endpoint is malformed"))?).await
+        };
+        match time::timeout(TIME_PER_JOB, attempt).await.unwrap_or(Err("it took too long")) {
+            Ok(status) if status.is_success() => return Outcome::Sent,
+            Ok(StatusCode::NOT_FOUND | StatusCode::GONE) => return Outcome::Gone,
+            Ok(status) => log::warn!("a push failed: the service answered {}", status.as_u16()),
+            Err(cause) => log::warn!("a push failed: {cause}"),
+        }
+        Outcome::Failed
+    }
+}
+
+fn random_key() -> (p256::SecretKey, bare_protocol::Bytes<32>) {
+    loop {
+        let bytes = random();
+        if let Ok(key) = p256::SecretKey::from_slice(&bytes.0) {
+            return (key, bytes);
+        }
+    }
+}

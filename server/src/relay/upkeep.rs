@@ -1,0 +1,89 @@
+//! What the server does unasked: pings, saving what it noted in memory, retention and erasure.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use bare_protocol::limits;
+
+use super::Relay;
+use crate::{
+    refusal::Refusal,
+    store::{Fault, Tx},
+};
+
+const DAY: u64 = 24 * 60 * 60 * 1000;
+/// How long an unseen device or an unused token lasts.
+pub const IDLE_LIFETIME: u64 = 90 * DAY;
+/// A retired room key outlasts every envelope sealed under it.
+const KEY_LIFETIME: u64 = limits::QUEUE_LIFETIME + DAY;
+const SWEEP_INTERVAL: u64 = 60 * 60 * 1000;
+/// Half of the minute within which an acknowledged envelope must have left the files.
+const ERASE_INTERVAL: u64 = 30_000;
+
+/// When each chore was last done. One that fails stays due.
+#[derive(Default)]
+pub struct Schedule {
+    swept: AtomicU64,
+    erased: AtomicU64,
+}
+
+impl Relay {
+    pub async fn tick(self: &Arc<Self>) {
+        let now = self.now();
+        self.hub.ping_due(now);
+        let Schedule { swept, erased } = &self.schedule;
+
+        let sweep = now.abs_diff(swept.load(Relaxed)) >= SWEEP_INTERVAL;
+        if self.save(sweep).await.is_ok() && sweep {
+            swept.store(now, Relaxed);
+        }
+        let erase = now.abs_diff(erased.load(Relaxed)) >= ERASE_INTERVAL;
+        if self.store.checkpoint(erase).await.is_ok() && erase {
+            erased.store(now, Relaxed);
+            self.limits.forget_full(now);
+        }
+    }
+
+    /// Leaves the files complete and erased.
+    pub async fn finish(self: &Arc<Self>) -> Result<(), Refusal> {
+        self.save(false).await?;
+        self.store.checkpoint(true).await
+    }
+
+    async fn save(self: &Arc<Self>, sweep: bool) -> Result<(), Refusal> {
+        let sightings = self.hub.unsaved_sightings();
+        let store = &self.store;
+        if !sweep && sightings.is_empty() && !store.has_acks_to_fold() && !store.sessions.has_unsaved_uses() {
+            return Ok(());
+        }
+        let relay = self.clone();
+        let save = move |tx: &mut Tx| {
+            let sightings = relay.hub.unsaved_sightings();
+            sightings.iter().try_for_each(|(&device, &time)| tx.mark_seen(device, time))?;
+            if sweep {
+                relay.sweep(tx)?;
+            }
+            tx.save_session_uses()?;
+            tx.fold_acks()?;
+            tx.after_commit(move || relay.hub.forget_sightings(&sightings));
+            Ok(())
+        };
+        store.write(save).await
+    }
+
+    fn sweep(self: &Arc<Self>, tx: &mut Tx) -> Result<(), Fault> {
+        let now = self.now();
+        for (device, caller) in self.hub.connected() {
+            tx.mark_seen(device, now)?;
+            self.store.sessions.present(caller.token, 0, now);
+        }
+        for (nick, device) in tx.devices_last_seen_by(now.saturating_sub(IDLE_LIFETIME))? {
+            self.drop_device(tx, nick, device)?;
+        }
+        tx.expire_sessions(now.saturating_sub(IDLE_LIFETIME))?;
+        tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME));
+        tx.expire_keys_and_lost_rooms(now.saturating_sub(KEY_LIFETIME))
+    }
+}

@@ -1,0 +1,51 @@
+use std::{fmt, io};
+
+use crate::store::Fault;
+
+/// Why a server cannot use its data.
+#[derive(Debug)]
+pub enum StartError {
+    /// Another server has the folder.
+    InUse,
+    /// A newer build wrote the data. It has not been touched.
+    NewerFormat {
+        /// The data's format version.
+        found: usize,
+        /// The newest that this build reads.
+        known: usize,
+    },
+    /// The database takes no writes.
+    Unwritable,
+    /// The folder cannot be created or opened.
+    Io(io::Error),
+    /// The database cannot be read.
+    Database(String),
+}
+
+impl fmt::Display for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::InUse => f.write_str("another bare-server is using it; stop that one, or choose another with --data"),
+            Self::NewerFormat { found, known } => {
+                write!(f, "its data has format {found} and this build reads up to {known}; run a newer bare-server")
+            }
+            Self::Unwritable => f.write_str("its database takes no writes; check that the disk has room"),
+            Self::Io(error) => error.fmt(f),
+            Self::Database(cause) => write!(f, "its database cannot be opened: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for StartError {}
+
+impl From<io::Error> for StartError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<Fault> for StartError {
+    fn from(fault: Fault) -> Self {
+        Self::Database(fault.to_string())
+    }
+}

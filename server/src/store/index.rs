@@ -1,0 +1,190 @@
+//! Which envelope waits in which queue. It lives in memory, is rebuilt at start, and can undo what was not committed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    mem,
+};
+
+use bare_protocol::MessageId;
+
+/// An envelope's place in commit order.
+pub type Seq = i64;
+
+/// A device's queue, or if negative an account's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QueueId(pub(super) i64);
+
+pub struct Waiting {
+    pub id: MessageId,
+    pub sender: i64,
+    pub accepted_at: u64,
+    pub bytes: u32,
+    pub queues: Vec<QueueId>,
+}
+
+#[derive(Default)]
+pub struct Index {
+    envelopes: BTreeMap<Seq, Waiting>,
+    by_id: BTreeSet<(MessageId, Seq)>,
+    queues: HashMap<QueueId, BTreeSet<Seq>>,
+    bytes_by_sender: HashMap<i64, u64>,
+    last_seq: Seq,
+    /// Envelopes whose rows list other queues than they are in.
+    outdated: BTreeSet<Seq>,
+    uncommitted: Vec<Change>,
+}
+
+enum Change {
+    Added(Seq),
+    Joined(QueueId, Seq),
+    Left(QueueId, Seq),
+    Saved(BTreeSet<Seq>),
+}
+
+impl Index {
+    pub fn last_seq(&self) -> Seq {
+        self.last_seq
+    }
+
+    pub fn get(&self, seq: Seq) -> Option<&Waiting> {
+        self.envelopes.get(&seq)
+    }
+
+    pub fn len(&self, queue: QueueId) -> usize {
+        self.queues.get(&queue).map_or(0, BTreeSet::len)
+    }
+
+    /// What the queue holds after `seq`, oldest first.
+    pub fn after(&self, queue: QueueId, seq: Seq) -> impl Iterator<Item = Seq> {
+        self.queues.get(&queue).into_iter().flat_map(move |seqs| seqs.range(seq + 1..).copied())
+    }
+
+    /// The envelopes with this id: nearly always one or none.
+    pub fn with_id(&self, id: MessageId) -> impl Iterator<Item = Seq> {
+        self.by_id.range((id, Seq::MIN)..=(id, Seq::MAX)).map(|&(_, seq)| seq)
+    }
+
+    pub fn holds(&self, queue: QueueId, seq: Seq) -> bool {
+        self.queues.get(&queue).is_some_and(|seqs| seqs.contains(&seq))
+    }
+
+    pub fn bytes_from(&self, sender: i64) -> u64 {
+        self.bytes_by_sender.get(&sender).copied().unwrap_or(0)
+    }
+
+    /// Envelopes that are in at least one queue.
+    pub fn waiting(&self) -> usize {
+        self.envelopes.values().filter(|envelope| !envelope.queues.is_empty()).count()
+    }
+
+    pub fn add(&mut self, seq: Seq, envelope: Waiting) {
+        for &queue in &envelope.queues {
+            self.queues.entry(queue).or_default().insert(seq);
+        }
+        if !envelope.queues.is_empty() {
+            *self.bytes_by_sender.entry(envelope.sender).or_default() += u64::from(envelope.bytes);
+        }
+        self.by_id.insert((envelope.id, seq));
+        self.envelopes.insert(seq, envelope);
+        self.last_seq = seq;
+        self.uncommitted.push(Change::Added(seq));
+    }
+
+    pub fn join(&mut self, queue: QueueId, seq: Seq) {
+        let Some(envelope) = self.envelopes.get_mut(&seq) else { return };
+        if self.queues.entry(queue).or_default().insert(seq) {
+            if envelope.queues.is_empty() {
+                *self.bytes_by_sender.entry(envelope.sender).or_default() += u64::from(envelope.bytes);
+            }
+            envelope.queues.push(queue);
+            self.outdated.insert(seq);
+            self.uncommitted.push(Change::Joined(queue, seq));
+        }
+    }
+
+    /// Whether the queue held it.
+    pub fn leave(&mut self, queue: QueueId, seq: Seq) -> bool {
+        let Some(seqs) = self.queues.get_mut(&queue) else { return false };
+        let Some(envelope) = seqs.take(&seq).and_then(|seq| self.envelopes.get_mut(&seq)) else { return false };
+        if seqs.is_empty() {
+            self.queues.remove(&queue);
+        }
+        if let Some(place) = envelope.queues.iter().position(|&holder| holder == queue) {
+            envelope.queues.swap_remove(place);
+        }
+        if envelope.queues.is_empty() {
+            *self.bytes_by_sender.entry(envelope.sender).or_default() -= u64::from(envelope.bytes);
+        }
+        self.outdated.insert(seq);
+        self.uncommitted.push(Change::Left(queue, seq));
+        true
+    }
+
+    pub fn clear(&mut self, queue: QueueId) {
+        for seq in self.after(queue, 0).collect::<Vec<_>>() {
+            self.leave(queue, seq);
+        }
+    }
+
+    pub fn expire(&mut self, accepted_by: u64) {
+        let expired = self.envelopes.iter().filter(|(_, envelope)| envelope.accepted_at <= accepted_by);
+        for seq in expired.map(|(&seq, _)| seq).collect::<Vec<_>>() {
+            self.withdraw(seq);
+        }
+    }
+
+    pub fn has_outdated(&self) -> bool {
+        !self.outdated.is_empty()
+    }
+
+    /// The rows to rewrite, each with the queues that it is in now.
+    pub fn take_outdated(&mut self) -> Vec<(Seq, Vec<QueueId>)> {
+        let outdated = mem::take(&mut self.outdated);
+        let queues = |seq| self.get(seq).map(|envelope| envelope.queues.clone()).unwrap_or_default();
+        let rows = outdated.iter().map(|&seq| (seq, queues(seq))).collect();
+        self.uncommitted.push(Change::Saved(outdated));
+        rows
+    }
+
+    /// A point to [`roll_back`](Self::roll_back) to. The start of the transaction is 0.
+    pub fn mark(&self) -> usize {
+        self.uncommitted.len()
+    }
+
+    pub fn roll_back(&mut self, mark: usize) {
+        for change in self.uncommitted.split_off(mark).into_iter().rev() {
+            match change {
+                Change::Added(seq) => {
+                    self.withdraw(seq);
+                    self.forget_if_finished(seq);
+                    self.outdated.remove(&seq);
+                }
+                Change::Joined(queue, seq) => drop(self.leave(queue, seq)),
+                Change::Left(queue, seq) => self.join(queue, seq),
+                Change::Saved(mut seqs) => self.outdated.append(&mut seqs),
+            }
+        }
+        self.uncommitted.truncate(mark);
+    }
+
+    pub fn commit(&mut self) {
+        for change in mem::take(&mut self.uncommitted) {
+            if let Change::Saved(seqs) = change {
+                seqs.into_iter().for_each(|seq| self.forget_if_finished(seq));
+            }
+        }
+    }
+
+    fn withdraw(&mut self, seq: Seq) {
+        while let Some(&queue) = self.get(seq).and_then(|envelope| envelope.queues.first()) {
+            self.leave(queue, seq);
+        }
+    }
+
+    fn forget_if_finished(&mut self, seq: Seq) {
+        if let Some(id) = self.get(seq).filter(|envelope| envelope.queues.is_empty()).map(|envelope| envelope.id) {
+            self.envelopes.remove(&seq);
+            self.by_id.remove(&(id, seq));
+        }
+    }
+}
