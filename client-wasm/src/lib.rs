@@ -1,1 +1,38 @@
+//! The client of the Bare messenger.
+//!
+//! Each module uses only those below it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `bindings` | What the TypeScript face calls. No logic. |
+//! | `browser` | [`host::Host`] and [`store::Database`] on a browser's APIs. |
+//! | [`client`] | The driver that performs the engine's effects, and what people ask for. |
+//! | [`store`] | Every transaction, written once over a small key-value trait. |
+//! | [`engine`] | What happens when: time and inputs in, effects out. The three ADRs are its `adr*` files. |
+//! | [`crypto`], [`model`] | Keys and sealing; plain records. |
+//!
+//! Only the first two need a browser, so the rest also runs in native tests and in the simulation.
 
+#[cfg(target_arch = "wasm32")]
+mod bindings;
+#[cfg(target_arch = "wasm32")]
+pub mod browser;
+pub mod client;
+pub mod crypto;
+pub mod engine;
+mod error;
+pub mod host;
+pub mod model;
+pub mod store;
+
+use std::hash::{BuildHasherDefault, DefaultHasher};
+
+pub use error::{Code, Error, Result};
+
+// A fixed hasher gives a fixed order, so that a simulation replays exactly.
+type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
+type Set<K> = std::collections::HashSet<K, BuildHasherDefault<DefaultHasher>>;
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("our types have only string keys")
+}

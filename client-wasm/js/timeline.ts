@@ -1,0 +1,66 @@
+// Applies the splices of a `client::Window` to an immutable list.
+
+import type { Gate } from "./gate.js";
+import { reuse, reuseList, Source } from "./live.js";
+import type { ChatId, Message, Timeline } from "./types.js";
+import type { Views } from "./views.js";
+import type { CoreWindow } from "./wasm/bare_client.js";
+
+interface Splice {
+  before: Message[];
+  from: number;
+  to: number;
+  after: Message[];
+}
+
+export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Views): Timeline {
+  let unwatch: (() => void) | undefined;
+  let shown: object | null | undefined;
+  let refreshing: Promise<void> | undefined;
+
+  const messages = new Source<readonly Message[]>([], (subscribers) => {
+    unwatch?.();
+    unwatch = subscribers > 0 ? views.changes.add(catchUp) : undefined;
+    if (unwatch) catchUp();
+  });
+
+  function apply({ before, from, to, after }: Splice): void {
+    const old = messages.live.get();
+    const replaced = new Map(old.slice(to).map((message) => [message.id, message]));
+    const kept = after.map((message) => reuse(replaced.get(message.id), message));
+    messages.set(reuseList(old, [...before, ...old.slice(from, to), ...kept]));
+  }
+
+  /** One refresh at a time, however fast the chat changes. A failed one waits for the next change. */
+  function catchUp(): void {
+    if (refreshing || shown === views.stamp(chat)) return;
+    shown = views.stamp(chat);
+    refreshing = gate
+      .ask<Splice>(() => window.refresh())
+      .then(apply, () => {})
+      .then(() => {
+        refreshing = undefined;
+        catchUp();
+      });
+  }
+
+  catchUp();
+  return {
+    get() {
+      catchUp();
+      return messages.live.get();
+    },
+    subscribe: messages.live.subscribe,
+    async loadOlder() {
+      catchUp();
+      await refreshing;
+      const splice = await gate
+        .ask<Splice>(() => window.load_older())
+        .then((splice) => {
+          apply(splice);
+          return splice;
+        });
+      return splice.before.length > 0;
+    },
+  };
+}

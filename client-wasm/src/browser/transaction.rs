@@ -1,0 +1,158 @@
+//! One IndexedDB transaction. Keys are strings and values are bytes, but for the account's `CryptoKey`s.
+
+use js_sys::{Array, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{IdbCursorDirection, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction};
+
+use super::{
+    IndexedDb,
+    js::{deferred, describe, member, object},
+};
+use crate::{
+    Code, Error, Result,
+    crypto::Secrets,
+    store::{Access, End, Pending, Span, Table, Transaction, Write},
+};
+
+const SECRETS: &str = "secrets";
+
+// web-sys has the options only behind a compiler flag, which `cargo install` would not pass.
+#[wasm_bindgen]
+extern "C" {
+    type Connection;
+
+    #[wasm_bindgen(method, catch)]
+    fn transaction(this: &Connection, stores: &Array, mode: &str, options: &JsValue) -> Thrown<IdbTransaction>;
+}
+
+type Thrown<T> = std::result::Result<T, JsValue>;
+
+pub struct IndexedTransaction {
+    database: IndexedDb,
+    inner: IdbTransaction,
+}
+
+impl IndexedTransaction {
+    pub fn begin(database: &IndexedDb, connection: &IdbDatabase, access: Access) -> Result<Box<dyn Transaction>> {
+        let stores = Table::ALL.iter().map(|table| JsValue::from(table.name())).collect();
+        let mode = if access == Access::Write { "readwrite" } else { "readonly" };
+        // By default a commit may be lost in a power cut, when the server has already dropped its copy.
+        let options = object(&[("durability", "strict".into())]);
+        match connection.unchecked_ref::<Connection>().transaction(&stores, mode, &options) {
+            Ok(inner) => Ok(Box::new(Self { database: database.clone(), inner })),
+            Err(cause) => Err(fault(database, cause)),
+        }
+    }
+
+    fn store(&self, table: Table) -> Thrown<IdbObjectStore> {
+        self.inner.object_store(table.name())
+    }
+
+    fn result<T: 'static>(&self, request: Thrown<IdbRequest>, convert: fn(JsValue) -> T) -> Pending<T> {
+        let result = self.settled(request);
+        Box::pin(async move { result.await.map(convert) })
+    }
+
+    fn settled(&self, request: Thrown<IdbRequest>) -> Pending<JsValue> {
+        let (database, (ended, end)) = (self.database.clone(), deferred());
+        if let Ok(request) = &request {
+            request.set_onsuccess(Some(&end));
+            request.set_onerror(Some(&end));
+        }
+        Box::pin(async move {
+            let outcome = async {
+                let request = request?;
+                JsFuture::from(ended).await?;
+                request.error()?.map_or_else(|| request.result(), |error| Err(error.into()))
+            };
+            outcome.await.map_err(|cause| fault(&database, cause))
+        })
+    }
+
+    fn write(&self, write: Write) -> Thrown<IdbRequest> {
+        match write {
+            Write::Put(table, key, value) => {
+                self.store(table)?.put_with_key(&Uint8Array::from(&value[..]), &key.into())
+            }
+            Write::Delete(table, key) => self.store(table)?.delete(&key.into()),
+            Write::Clear(table) => self.store(table)?.clear(),
+            Write::Secrets(secrets) => self.store(Table::Meta)?.put_with_key(&secrets.0, &SECRETS.into()),
+        }
+    }
+}
+
+impl Transaction for IndexedTransaction {
+    fn get(&self, table: Table, key: &str) -> Pending<Option<Vec<u8>>> {
+        let request = self.store(table).and_then(|store| store.get(&key.into()));
+        self.result(request, |value| (!value.is_undefined()).then(|| bytes(value)))
+    }
+
+    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>> {
+        let direction = if end == End::First { IdbCursorDirection::Next } else { IdbCursorDirection::Prev };
+        let request =
+            self.store(table).and_then(|store| store.open_cursor_with_range_and_direction(&range(span)?, direction));
+        self.result(request, |cursor| {
+            let key = Some(&cursor)
+                .filter(|cursor| !cursor.is_null())
+                .and_then(|cursor| member(cursor, "key").as_string())?;
+            Some((key, bytes(member(&cursor, "value"))))
+        })
+    }
+
+    fn values(&self, table: Table, span: Span, limit: u32) -> Pending<Vec<Vec<u8>>> {
+        let request = self.store(table).and_then(|store| store.get_all_with_key_and_limit(&range(span)?, limit));
+        self.result(request, |values| values.unchecked_into::<Array>().iter().map(bytes).collect())
+    }
+
+    fn secrets(&self) -> Pending<Option<Secrets>> {
+        let request = self.store(Table::Meta).and_then(|store| store.get(&SECRETS.into()));
+        self.result(request, |keys| keys.dyn_into().ok().map(Secrets))
+    }
+
+    /// Only the `complete` event counts. Each write can report success and the transaction still abort.
+    fn commit(&self, writes: Vec<Write>) -> Pending<()> {
+        let (database, inner, (ended, end)) = (self.database.clone(), self.inner.clone(), deferred());
+        inner.set_oncomplete(Some(&end));
+        inner.set_onabort(Some(&end));
+        let queued = writes.into_iter().try_for_each(|write| self.write(write).map(drop));
+        // Left alone, a transaction commits whatever it has been given.
+        let queued = queued.inspect_err(|_| _ = inner.abort());
+        Box::pin(async move {
+            let outcome = async {
+                queued?;
+                let event = JsFuture::from(ended).await?;
+                if member(&event, "type") == "complete" { Ok(()) } else { Err(member(&inner, "error")) }
+            };
+            outcome.await.map_err(|cause| fault(&database, cause))
+        })
+    }
+}
+
+fn range(span: Span) -> Thrown<JsValue> {
+    IdbKeyRange::bound_with_lower_open_and_upper_open(&span.start.into(), &span.end.into(), false, true).map(Into::into)
+}
+
+/// A value of another type reads as empty, which the store then finds damaged.
+fn bytes(value: JsValue) -> Vec<u8> {
+    value.dyn_ref().map(Uint8Array::to_vec).unwrap_or_default()
+}
+
+fn fault(database: &IndexedDb, cause: JsValue) -> Error {
+    let error = storage_error(cause);
+    if error.code == Code::StorageUnavailable {
+        database.disconnect();
+    }
+    error
+}
+
+pub fn storage_error(cause: JsValue) -> Error {
+    match member(&cause, "name").as_string().as_deref() {
+        Some("QuotaExceededError") => Code::StorageFull.into(),
+        Some("VersionError") => Code::ReloadRequired.into(),
+        _ => Error::new(
+            Code::StorageUnavailable,
+            format!("IndexedDB failed ({}). Allow this site to store data.", describe(&cause)),
+        ),
+    }
+}

@@ -1,0 +1,108 @@
+//! After a commit: tells the views, the engine and the other tabs. All three go by the chats' new records.
+
+use bare_protocol::{ChatId, DeviceId};
+use serde::{Deserialize, Serialize};
+
+use super::{Client, view};
+use crate::{
+    Result,
+    engine::{Chore, Input, Report, Status},
+    model::Chat,
+    store::Edit,
+    to_json,
+};
+
+/// What the tabs of one device say to each other.
+#[derive(Serialize, Deserialize)]
+pub enum TabMessage {
+    Ping,
+    Status(Status),
+    Chats(DeviceId, Vec<Chat>),
+    Wanted(Chore),
+    /// The account's record has changed, or has been erased.
+    Account,
+}
+
+impl Client {
+    pub(super) async fn commit(&self, edit: Edit) -> Result<()> {
+        let device = edit.device();
+        let chats = edit.commit().await?;
+        self.announce(device, chats);
+        Ok(())
+    }
+
+    pub(super) async fn review(&self) -> Result<()> {
+        let device = self.session()?.account.device;
+        self.announce(device, self.read().await?.chats().await?);
+        Ok(())
+    }
+
+    /// Has the leading tab do a chore, whichever tab that is.
+    pub(super) fn want(&self, chore: Chore) {
+        if self.engine.borrow().is_leading() {
+            self.report(Report::Wanted(chore))
+        } else {
+            self.tell(&TabMessage::Wanted(chore))
+        }
+    }
+
+    pub(super) fn tell(&self, message: &TabMessage) {
+        self.host.broadcast(&to_json(message));
+    }
+
+    pub(super) fn hear(&self, message: &str) {
+        match serde_json::from_slice(message.as_bytes()) {
+            Ok(TabMessage::Ping) => self.handle(Input::Pinged),
+            Ok(TabMessage::Status(status)) => self.handle(Input::LeaderSaid(status)),
+            Ok(TabMessage::Chats(device, chats)) => self.absorb(device, chats),
+            Ok(TabMessage::Wanted(chore)) => self.report(Report::Wanted(chore)),
+            Ok(TabMessage::Account) => _ = self.spawn(async |client| client.reload_session().await),
+            // A tab with another version of the package.
+            Err(_) => {}
+        }
+    }
+
+    fn announce(&self, device: DeviceId, chats: Vec<Chat>) {
+        if chats.is_empty() {
+            return;
+        }
+        let message = TabMessage::Chats(device, chats);
+        self.tell(&message);
+        if let TabMessage::Chats(_, chats) = message {
+            self.absorb(device, chats);
+        }
+    }
+
+    /// Records may come twice, late or with gaps. Their revisions tell which.
+    pub(super) fn absorb(&self, device: DeviceId, chats: Vec<Chat>) {
+        let Some(session) = self.session().ok().filter(|session| session.account.device == device) else { return };
+        let me = session.account.nick;
+        let (mut changed, mut reports) = (Vec::<ChatId>::new(), Vec::new());
+        let mut known = self.chats.borrow_mut();
+        let mut trust_moved = false;
+        for chat in chats {
+            reports.extend(Chore::owed_by(&chat, me).map(Report::Wanted));
+            let before = known.entry(chat.id).or_insert_with(|| Chat::new(chat.id));
+            if chat.revision <= before.revision {
+                continue;
+            }
+            if chat.keys_revision != before.keys_revision {
+                reports.push(Report::KeysChanged(chat.id));
+            }
+            if before.key_changed && !chat.key_changed {
+                reports.push(Report::Trusted);
+            }
+            trust_moved |= before.key_changed != chat.key_changed;
+            self.mark_windows(&chat, chat.revision > before.revision + 1);
+            changed.push(chat.id);
+            *before = chat;
+        }
+        if trust_moved {
+            changed = known.keys().copied().collect();
+        }
+        let update = (!changed.is_empty()).then(|| view::Update::Chats(view::Chats::new(&known, changed, me)));
+        drop(known);
+        update.into_iter().for_each(|update| self.show(update));
+        reports.into_iter().for_each(|report| self.report(report));
+    }
+}

@@ -1,0 +1,128 @@
+//! The one place where the engine's effects are performed, and where its timer lives.
+
+use std::cell::RefCell;
+
+use bare_protocol::ErrorCode;
+use futures_util::future::LocalBoxFuture;
+
+use super::{Client, changes::TabMessage, stream::Stream, tasks::Tether, view};
+use crate::{
+    Code, Result,
+    engine::{Chore, Effect, Input, Outcome, Report},
+    host::Signal,
+};
+
+#[derive(Default)]
+pub struct Driver {
+    timer: RefCell<Option<(u64, Tether)>>,
+    lock: RefCell<Option<Tether>>,
+    stream: RefCell<Option<Stream>>,
+}
+
+impl Client {
+    pub fn signal(&self, signal: Signal) {
+        match signal {
+            // A server on this machine or network may still be there, so going offline is also just tried.
+            Signal::Online | Signal::Offline => self.report(Report::NetworkChanged),
+            Signal::Visible(visible) => self.handle(Input::Visible(visible)),
+            Signal::Frozen(frozen) => {
+                self.handle(Input::Frozen(frozen));
+                if !frozen {
+                    self.spawn(async |client| client.reload_session().await);
+                }
+            }
+            Signal::Broadcast(message) => self.hear(&message),
+            Signal::DatabaseGone => _ = self.spawn(async |client| client.reload_session().await),
+        }
+    }
+
+    pub(super) fn report(&self, report: Report) {
+        self.handle(Input::Report(report));
+    }
+
+    pub(super) fn handle(&self, input: Input) {
+        if self.closed.get() {
+            return;
+        }
+        let now = self.host.uptime();
+        let effects = self.engine.borrow_mut().handle(now, input);
+        effects.into_iter().for_each(|effect| self.perform(effect));
+
+        // A timer that fires early only costs a tick, so it is moved only to make it sooner.
+        let deadline = self.engine.borrow().deadline();
+        if let Some(due) =
+            deadline.filter(|due| self.driver.timer.borrow().as_ref().is_none_or(|(armed, _)| due < armed))
+        {
+            let timer = self.spawn_tethered(async move |client| {
+                client.host.sleep(due.saturating_sub(now).max(1)).await;
+                client.driver.timer.take();
+                client.handle(Input::Tick);
+            });
+            self.driver.timer.replace(Some((due, timer)));
+        }
+    }
+
+    fn perform(&self, effect: Effect) {
+        let client = self.clone();
+        match effect {
+            Effect::Lock { steal } => {
+                self.driver.lock.replace(Some(self.spawn_tethered(async move |client| {
+                    let lease = client.host.lock(steal).await;
+                    client.handle(Input::LockGained);
+                    lease.await;
+                    client.handle(Input::LockLost);
+                })));
+            }
+            Effect::Unlock => drop(self.driver.lock.take()),
+            Effect::PingLeader => self.tell(&TabMessage::Ping),
+            Effect::TellFollowers(status) => self.tell(&TabMessage::Status(status)),
+            Effect::Show(status) => self.show(view::Update::Status(status.into())),
+            Effect::Connect => drop(self.driver.stream.replace(Some(self.connect()))),
+            Effect::Read => self.driver.stream.borrow().iter().for_each(Stream::read_on),
+            Effect::Disconnect => drop(self.driver.stream.take()),
+            Effect::FindKey(name) => self.job(Box::pin(async move {
+                Some(Report::KeyFound(name, client.find_key(name).await.unwrap_or_default()))
+            })),
+            Effect::Store(batch) => self.job(Box::pin(async move {
+                Some(Report::Stored(client.heeding(client.store_batch(batch).await).await))
+            })),
+            Effect::Ack(ids) => self.job(Box::pin(async move { Some(Report::Acked(client.ack(ids).await)) })),
+            Effect::ApplyRoom(room) => self.job(Box::pin(async move {
+                client.apply_room(&room).await.err().map(|_| Report::Wanted(Chore::ReloadRooms))
+            })),
+            Effect::Run(chore) => self.job(Box::pin(async move {
+                let outcome = client.heeding(client.run(chore).await).await.unwrap_or_else(|error| match error.code {
+                    Code::KeyChanged | Code::NoKey | Code::Server(ErrorCode::Unauthenticated) => Outcome::Held,
+                    _ => Outcome::Failed(error),
+                });
+                Some(Report::Finished(chore, outcome))
+            })),
+        }
+    }
+
+    async fn run(&self, chore: Chore) -> Result<Outcome> {
+        match chore {
+            Chore::Send(chat) => return self.send_next(chat).await,
+            Chore::Review => self.review().await?,
+            Chore::LearnClock => drop(self.config().await?),
+            Chore::ReloadRooms => self.reload_rooms().await?,
+            Chore::RenewPush => self.renew_push().await?,
+            Chore::NoteOnline => self.note_online().await?,
+            Chore::Repair(chat) => self.repair(chat).await?,
+            Chore::Rekey(room) => self.rekey_if_owed(room).await?,
+        }
+        Ok(Outcome::Done)
+    }
+
+    /// A job outlives a change of role, so that its commit is still announced, but its report does not.
+    fn job(&self, job: LocalBoxFuture<'static, Option<Report<'static>>>) {
+        let term = self.engine.borrow().term();
+        self.spawn(async move |client| {
+            if let Some(report) = job.await
+                && client.engine.borrow().term() == term
+            {
+                client.report(report);
+            }
+        });
+    }
+}

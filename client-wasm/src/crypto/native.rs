@@ -1,0 +1,60 @@
+//! The primitives outside a browser. `webcrypto.rs` has the same items.
+
+use bare_protocol::{Bytes, PublicKey};
+use p256::elliptic_curve::sec1::ToSec1Point;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{ARCHIVE_INFO, Entropy, KeyMaterial, PrivateJwk, hkdf, random};
+use crate::{Code, Result};
+
+/// The private key and the account secret, as the device keeps them.
+#[derive(Clone)]
+pub struct Secrets {
+    identity: p256::SecretKey,
+    account: [u8; 32],
+}
+
+impl Secrets {
+    pub async fn import(material: &KeyMaterial) -> Result<Self> {
+        let identity = p256::SecretKey::from_slice(&material.identity.d.0).map_err(|_| Code::BadResponse)?;
+        Ok(Self { identity, account: material.secret.0 })
+    }
+
+    pub(super) async fn agree(&self, other: &PublicKey) -> Result<[u8; 32]> {
+        let other = p256::PublicKey::from_sec1_bytes(&other.to_sec1()).map_err(|_| Code::BadResponse)?;
+        Ok((*p256::ecdh::diffie_hellman(self.identity.to_nonzero_scalar(), other.as_affine()).raw_secret_bytes())
+            .into())
+    }
+
+    pub(super) async fn archive_key(&self, salt: &[u8]) -> Result<[u8; 32]> {
+        Ok(hkdf(&self.account, salt, ARCHIVE_INFO))
+    }
+}
+
+pub(super) async fn generate(entropy: &dyn Entropy) -> Result<PrivateJwk> {
+    loop {
+        let d = random(entropy);
+        let Ok(key) = p256::SecretKey::from_slice(&d) else { continue };
+        let point = key.public_key().to_sec1_point(false);
+        if let (Some(&x), Some(&y)) = (point.x(), point.y()) {
+            let (x, y) = (Bytes(x.into()), Bytes(y.into()));
+            return Ok(PrivateJwk { kty: "EC".into(), crv: "P-256".into(), x, y, d: Bytes(d) });
+        }
+    }
+}
+
+pub async fn is_on_curve(key: &PublicKey) -> bool {
+    p256::PublicKey::from_sec1_bytes(&key.to_sec1()).is_ok()
+}
+
+pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<[u8; 32]> {
+    Ok(pbkdf2::pbkdf2_hmac_array::<sha2::Sha256, 32>(password, salt, rounds))
+}
+
+pub fn nfc(text: &str) -> String {
+    text.nfc().collect()
+}
+
+pub fn nfkc(text: &str) -> String {
+    text.nfkc().collect()
+}

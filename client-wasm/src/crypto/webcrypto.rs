@@ -1,0 +1,109 @@
+//! The primitives in a browser. `native.rs` has the same items.
+
+use bare_protocol::PublicKey;
+use js_sys::{Array, JSON, JsString, Promise, Reflect, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use super::{ARCHIVE_INFO, Entropy, KeyMaterial, PrivateJwk};
+use crate::{
+    Code, Error, Result,
+    browser::js::{describe, object},
+    to_json,
+};
+
+#[wasm_bindgen(js_namespace = ["crypto", "subtle"])]
+extern "C" {
+    #[wasm_bindgen(js_name = importKey)]
+    fn import_key(format: &str, data: &JsValue, algorithm: &JsValue, extractable: bool, usages: &Array) -> Promise;
+    #[wasm_bindgen(js_name = exportKey)]
+    fn export_key(format: &str, key: &JsValue) -> Promise;
+    #[wasm_bindgen(js_name = generateKey)]
+    fn generate_key(algorithm: &JsValue, extractable: bool, usages: &Array) -> Promise;
+    #[wasm_bindgen(js_name = deriveBits)]
+    fn derive_bits(algorithm: &JsValue, key: &JsValue, bits: u32) -> Promise;
+}
+
+/// The private key and the account secret as non-extractable `CryptoKey`s, which IndexedDB can keep.
+#[derive(Clone)]
+pub struct Secrets(pub(crate) Array);
+
+impl Secrets {
+    pub async fn import(material: &KeyMaterial) -> Result<Self> {
+        let jwk = JSON::parse(&to_json(&material.identity)).map_err(failure)?;
+        let identity = settle(import_key("jwk", &jwk, &p256(), false, &for_deriving())).await?;
+        Ok(Self(Array::of2(&identity, &import_secret(&material.secret.0, "HKDF").await?)))
+    }
+
+    pub(super) async fn agree(&self, other: &PublicKey) -> Result<[u8; 32]> {
+        derive(&[("name", "ECDH".into()), ("public", import_public(other).await?)], &self.0.get(0)).await
+    }
+
+    pub(super) async fn archive_key(&self, salt: &[u8]) -> Result<[u8; 32]> {
+        let info = bytes(ARCHIVE_INFO.as_bytes());
+        derive(&[("name", "HKDF".into()), sha256(), ("salt", bytes(salt)), ("info", info)], &self.0.get(1)).await
+    }
+}
+
+/// The browser draws its own randomness.
+pub(super) async fn generate(_: &dyn Entropy) -> Result<PrivateJwk> {
+    let pair = settle(generate_key(&p256(), true, &for_deriving())).await?;
+    let jwk = settle(export_key("jwk", &Reflect::get(&pair, &"privateKey".into()).map_err(failure)?)).await?;
+    let json = String::from(JSON::stringify(&jwk).map_err(failure)?);
+    serde_json::from_slice(json.as_bytes()).map_err(|_| failure(JsValue::NULL))
+}
+
+pub async fn is_on_curve(key: &PublicKey) -> bool {
+    import_public(key).await.is_ok()
+}
+
+pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<[u8; 32]> {
+    let key = import_secret(password, "PBKDF2").await?;
+    derive(&[("name", "PBKDF2".into()), sha256(), ("salt", bytes(salt)), ("iterations", rounds.into())], &key).await
+}
+
+pub fn nfc(text: &str) -> String {
+    JsString::from(text).normalize("NFC").into()
+}
+
+pub fn nfkc(text: &str) -> String {
+    JsString::from(text).normalize("NFKC").into()
+}
+
+async fn import_public(key: &PublicKey) -> Result<JsValue> {
+    settle(import_key("raw", &bytes(&key.to_sec1()), &p256(), false, &Array::new())).await
+}
+
+async fn import_secret(secret: &[u8], algorithm: &str) -> Result<JsValue> {
+    settle(import_key("raw", &bytes(secret), &algorithm.into(), false, &for_deriving())).await
+}
+
+async fn derive(algorithm: &[(&str, JsValue)], key: &JsValue) -> Result<[u8; 32]> {
+    let bits = settle(derive_bits(&object(algorithm), key, 256)).await?;
+    Uint8Array::new(&bits).to_vec().try_into().map_err(|_| failure(bits))
+}
+
+async fn settle(promise: Promise) -> Result<JsValue> {
+    JsFuture::from(promise).await.map_err(failure)
+}
+
+/// Every key that WebCrypto can refuse came from the server.
+fn failure(cause: JsValue) -> Error {
+    Error::new(Code::BadResponse, format!("WebCrypto refused a key ({}).", describe(&cause)))
+}
+
+fn bytes(bytes: &[u8]) -> JsValue {
+    Uint8Array::from(bytes).into()
+}
+
+fn p256() -> JsValue {
+    object(&[("name", "ECDH".into()), ("namedCurve", "P-256".into())])
+}
+
+fn sha256() -> (&'static str, JsValue) {
+    ("hash", "SHA-256".into())
+}
+
+fn for_deriving() -> Array {
+    Array::of1(&"deriveBits".into())
+}

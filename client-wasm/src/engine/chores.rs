@@ -1,0 +1,129 @@
+//! Background work: each chore runs alone, again if it was wanted meanwhile, and with backoff after a failure.
+//!
+//! Chores do not wait for each other, so one stuck chat holds no other.
+
+use bare_protocol::{ChatId, Nick, RoomId};
+use serde::{Deserialize, Serialize};
+
+use super::backoff::{Backoff, Retry};
+use crate::{Error, Map, model::Chat};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Chore {
+    /// Reads every chat's record, in case a tab died before announcing its commit.
+    Review,
+    LearnClock,
+    ReloadRooms,
+    RenewPush,
+    /// Records that the queue is stored, and notices a long absence.
+    NoteOnline,
+    /// Attempts the chat's oldest pending message.
+    Send(ChatId),
+    /// Tries the next few unreadable messages.
+    Repair(ChatId),
+    Rekey(RoomId),
+}
+
+impl Chore {
+    /// The work that a chat's record calls for.
+    pub fn owed_by(chat: &Chat, me: Nick) -> impl Iterator<Item = Self> {
+        let rekey = match (chat.id, &chat.room) {
+            (ChatId::Room(id), Some(room)) if room.owes_rekey(me) => Some(Self::Rekey(id)),
+            _ => None,
+        };
+        let (send, repair) =
+            ((chat.pending > 0).then_some(Self::Send(chat.id)), chat.repair_from.map(|_| Self::Repair(chat.id)));
+        [send, repair, rekey].into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Done,
+    /// It cannot go on until a key arrives or is trusted.
+    Held,
+    /// It failed, and has dealt with the cause. The first time, it is tried again at once.
+    Mended,
+    Failed(Error),
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Waiting(Retry),
+    Running { wanted_again: bool },
+    Held,
+}
+
+#[derive(Default)]
+pub struct Chores(Map<Chore, (State, Backoff)>);
+
+impl Chores {
+    pub fn want(&mut self, chore: Chore) {
+        let (state, _) = self.0.entry(chore).or_insert((State::Held, Backoff::default()));
+        match state {
+            State::Held => *state = State::Waiting(Retry::NOW),
+            State::Running { wanted_again } => *wanted_again = true,
+            State::Waiting(_) => {}
+        }
+    }
+
+    /// Something has changed for the better, so nothing need wait out its backoff.
+    pub fn hurry(&mut self) {
+        for (state, _) in self.0.values_mut() {
+            match state {
+                State::Waiting(retry) => retry.hurry(),
+                State::Held => *state = State::Waiting(Retry::NOW),
+                State::Running { .. } => {}
+            }
+        }
+    }
+
+    pub fn finished(&mut self, now: u64, chore: Chore, outcome: &Outcome, jitter: &mut fastrand::Rng) {
+        let Some((state, mut backoff)) = self.0.remove(&chore) else { return };
+        let state = match outcome {
+            Outcome::Done | Outcome::Held if matches!(state, State::Running { wanted_again: true }) => {
+                return self.want(chore);
+            }
+            Outcome::Done => return,
+            Outcome::Held => State::Held,
+            Outcome::Mended => {
+                let (again, wait) = (backoff.has_failed(), backoff.next(jitter));
+                State::Waiting(Retry::new(now, if again { wait } else { 0 }, None))
+            }
+            Outcome::Failed(error) => State::Waiting(match error.retry_after() {
+                Some(wait) => Retry::new(now, 0, Some(wait)),
+                None => Retry::new(now, backoff.next(jitter), None),
+            }),
+        };
+        self.0.insert(chore, (state, backoff));
+    }
+
+    /// Marks as running, and returns, the chores that are due.
+    pub fn start_due(&mut self, now: u64, connected: bool) -> Vec<Chore> {
+        let due: Vec<_> = self.waiting(connected).filter(|&(_, at)| at <= now).map(|(chore, _)| chore).collect();
+        for chore in &due {
+            self.0.entry(*chore).and_modify(|(state, _)| *state = State::Running { wanted_again: false });
+        }
+        due
+    }
+
+    pub fn deadline(&self, connected: bool) -> Option<u64> {
+        self.waiting(connected).map(|(_, at)| at).min()
+    }
+
+    fn waiting(&self, connected: bool) -> impl Iterator<Item = (Chore, u64)> {
+        // Ids are made on the server's clock, so sends give it one chance to be learnt.
+        let clock_is_near = self.0.get(&Chore::LearnClock).is_some_and(|(_, backoff)| !backoff.has_failed());
+        self.0.iter().filter_map(move |(&chore, (state, _))| {
+            let may_run = match chore {
+                Chore::Review => true,
+                Chore::Send(_) => connected && !clock_is_near,
+                _ => connected,
+            };
+            match state {
+                State::Waiting(retry) if may_run => Some((chore, retry.at)),
+                _ => None,
+            }
+        })
+    }
+}

@@ -1,0 +1,89 @@
+use bare_protocol::{ChatId, MessageId};
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Outgoing, RoomState};
+
+/// Everything about a chat but its messages. Views, other tabs and background work all follow from this record, so
+/// a commit need announce nothing else.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chat {
+    pub id: ChatId,
+    /// Counts the commits that changed the chat.
+    pub revision: u64,
+    /// The lowest id in the timeline that this revision changed.
+    pub changed_from: Option<MessageId>,
+
+    pub entries: u32,
+    /// The greatest id that the timeline has ever held.
+    pub newest: MessageId,
+    /// The newest entry that is shown.
+    pub last: Option<(MessageId, Entry)>,
+    pub unread: u32,
+    /// Counts the times it was marked read. An entry is unread while its `unread_in` equals this.
+    pub reading: u32,
+
+    pub pending: u32,
+    pub failed: u32,
+    pub last_unsent: Option<Outgoing>,
+    /// The time in this device's latest attempt that the server may have accepted.
+    pub last_attempt: u64,
+
+    /// Counts the keys added, and the changes of trust.
+    pub keys_revision: u32,
+    /// In a direct chat: the other person's key awaits trust.
+    pub key_changed: bool,
+    pub unreadable: u32,
+    /// Unreadable messages from this id on have not been tried with the present keys.
+    pub repair_from: Option<MessageId>,
+    /// Counts the calls of [`owe_repair`](Self::owe_repair), so that a repair notices one made meanwhile.
+    pub repairs_owed: u32,
+
+    pub muted: bool,
+    pub room: Option<RoomState>,
+}
+
+impl Chat {
+    pub fn new(id: ChatId) -> Self {
+        Self {
+            id,
+            revision: 0,
+            changed_from: None,
+            entries: 0,
+            newest: MessageId::MIN,
+            last: None,
+            unread: 0,
+            reading: 0,
+            pending: 0,
+            failed: 0,
+            last_unsent: None,
+            last_attempt: 0,
+            keys_revision: 0,
+            key_changed: false,
+            unreadable: 0,
+            repair_from: None,
+            repairs_owed: 0,
+            muted: false,
+            room: None,
+        }
+    }
+
+    pub fn is_unread(&self, entry: &Entry) -> bool {
+        entry.unread_in == Some(self.reading) && entry.is_shown()
+    }
+
+    pub fn is_joined(&self) -> bool {
+        self.room.as_ref().is_some_and(|room| room.joined)
+    }
+
+    pub fn owe_repair(&mut self, from: MessageId) {
+        self.repair_from = Some(self.repair_from.map_or(from, |earlier| earlier.min(from)));
+        self.repairs_owed = self.repairs_owed.wrapping_add(1);
+    }
+
+    pub fn note_keys_changed(&mut self) {
+        self.keys_revision += 1;
+        if self.unreadable > 0 {
+            self.owe_repair(MessageId::MIN);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Plain records. Those that derive serde are part of the stored format: see `docs/storage.md` before changing one.
+
+mod account;
+mod chat;
+mod message;
+mod peer;
+mod room;
+
+pub use account::Account;
+pub use chat::Chat;
+pub use message::{Arrival, Attempt, Body, Entry, Outgoing, Unreadable};
+pub use peer::Peer;
+pub use room::{Notice, RoomState};

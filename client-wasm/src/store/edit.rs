@@ -1,0 +1,118 @@
+//! A writing transaction. It works on copies in memory and writes them together, so giving up writes nothing.
+
+use bare_protocol::{ChatId, DeviceId, MessageId, Nick};
+use futures_util::future::join_all;
+
+use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, timeline::OpenChat};
+use crate::{
+    Map, Result,
+    model::{Account, Chat},
+};
+
+pub struct Edit {
+    pub(super) reader: Reader,
+    pub(super) me: Nick,
+    pub(super) device: DeviceId,
+    fence: Pending<Account>,
+    pub(super) chats: OpenChats,
+    pub(super) ids: KnownIds,
+    pub(super) writes: Vec<Write>,
+}
+
+impl Store {
+    pub async fn edit(&self, account: &Account) -> Result<Edit> {
+        let reader = self.begin(Access::Write).await?;
+        Ok(Edit {
+            me: account.nick,
+            device: account.device,
+            fence: reader.fence(account.device),
+            chats: OpenChats { reader: reader.clone(), open: Map::default() },
+            ids: KnownIds::new(&reader),
+            writes: Vec::new(),
+            reader,
+        })
+    }
+}
+
+impl Edit {
+    pub fn device(&self) -> DeviceId {
+        self.device
+    }
+
+    /// Returns the new record of each chat that changed.
+    pub async fn commit(mut self) -> Result<Vec<Chat>> {
+        self.fence.await?;
+        let mut changed = Vec::new();
+        for (_, chat) in self.chats.open {
+            changed.extend(chat.flush(&mut self.writes).await?);
+        }
+        self.ids.flush(&mut self.writes);
+        if !self.writes.is_empty() {
+            self.reader.transaction.commit(self.writes).await?;
+        }
+        Ok(changed)
+    }
+
+    pub async fn mark_read(&mut self, chat: ChatId) -> Result<()> {
+        let chat = self.chats.get(chat).await?;
+        if chat.record().unread > 0 {
+            let record = chat.change();
+            (record.unread, record.reading) = (0, record.reading + 1);
+        }
+        Ok(())
+    }
+
+    pub async fn set_muted(&mut self, chat: ChatId, muted: bool) -> Result<()> {
+        self.chats.get(chat).await?.change().muted = muted;
+        Ok(())
+    }
+
+    pub fn save_draft(&mut self, chat: ChatId, text: &str) {
+        let key = draft_key(chat);
+        self.writes.push(if text.is_empty() {
+            Write::Delete(Table::Meta, key)
+        } else {
+            Write::Put(Table::Meta, key, text.into())
+        });
+    }
+}
+
+impl Reader {
+    pub async fn draft(&self, chat: ChatId) -> Result<String> {
+        let bytes = self.transaction.get(Table::Meta, &draft_key(chat)).await?;
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into())
+    }
+}
+
+fn draft_key(chat: ChatId) -> String {
+    format!("draft|{chat}")
+}
+
+/// The chats that an edit has looked at.
+pub(super) struct OpenChats {
+    reader: Reader,
+    open: Map<ChatId, OpenChat>,
+}
+
+impl OpenChats {
+    pub async fn get(&mut self, id: ChatId) -> Result<&mut OpenChat> {
+        if !self.open.contains_key(&id) {
+            self.load(vec![(id, None)]).await?;
+        }
+        Ok(self.loaded(id))
+    }
+
+    /// Loads chats in one round trip, each with the timeline's page for the given id.
+    pub async fn load(&mut self, mut wanted: Vec<(ChatId, Option<MessageId>)>) -> Result<()> {
+        wanted.retain(|(id, _)| !self.open.contains_key(id));
+        for chat in join_all(wanted.into_iter().map(|(id, near)| OpenChat::load(&self.reader, id, near))).await {
+            let chat = chat?;
+            self.open.insert(chat.record().id, chat);
+        }
+        Ok(())
+    }
+
+    pub fn loaded(&mut self, id: ChatId) -> &mut OpenChat {
+        self.open.get_mut(&id).expect("a chat is loaded before it is used")
+    }
+}

@@ -1,0 +1,73 @@
+//! Other people's public keys, and room keys.
+
+use bare_protocol::{ChatId, Nick, PublicKey, RoomId, RoomKeyId};
+use futures_util::future::join_all;
+
+use super::{Edit, Reader, Table, Write};
+use crate::{Result, model::Peer};
+
+impl Reader {
+    pub async fn peer(&self, nick: Nick) -> Result<Option<Peer>> {
+        self.record(Table::Peers, nick.as_str()).await
+    }
+
+    pub async fn peers(&self, nicks: &[Nick]) -> Result<Vec<Option<Peer>>> {
+        join_all(nicks.iter().map(|nick| self.peer(*nick))).await.into_iter().collect()
+    }
+
+    pub async fn room_key(&self, room: RoomId, id: RoomKeyId) -> Result<Option<[u8; 32]>> {
+        let bytes = self.transaction.get(Table::RoomKeys, &room_key_row(room, id)).await?;
+        Ok(bytes.and_then(|bytes| bytes.try_into().inspect_err(|_| self.report_damage()).ok()))
+    }
+}
+
+impl Edit {
+    /// Takes note of the keys that the server gives for these people.
+    pub async fn see_keys(&mut self, keys: &[(Nick, PublicKey)]) -> Result<()> {
+        let nicks: Vec<_> = keys.iter().map(|(nick, _)| *nick).collect();
+        self.chats.load(nicks.iter().map(|nick| (ChatId::Dm(*nick), None)).collect()).await?;
+        for (&(nick, key), known) in keys.iter().zip(self.reader.peers(&nicks).await?) {
+            let peer = Peer::seeing(known.clone(), key);
+            if known.as_ref() != Some(&peer) {
+                self.put_peer(nick, &peer);
+            }
+        }
+        Ok(())
+    }
+
+    /// Trusts the changed key of `nick` if `is_meant` says that it is the one the person saw. False otherwise.
+    pub async fn trust(&mut self, nick: Nick, is_meant: &dyn Fn(&PublicKey) -> bool) -> Result<bool> {
+        self.chats.get(ChatId::Dm(nick)).await?;
+        let Some(mut peer) = self.reader.peer(nick).await? else { return Ok(false) };
+        if !peer.changed.as_ref().is_some_and(is_meant) {
+            return Ok(peer.changed.is_none() && is_meant(&peer.trusted));
+        }
+        peer.trust_change();
+        self.put_peer(nick, &peer);
+        Ok(true)
+    }
+
+    /// A room key is kept for ever and never replaced.
+    pub async fn add_room_key(&mut self, room: RoomId, id: RoomKeyId, key: [u8; 32]) -> Result<()> {
+        if self.reader.room_key(room, id).await?.is_none() {
+            self.writes.push(Write::Put(Table::RoomKeys, room_key_row(room, id), key.into()));
+            self.chats.get(ChatId::Room(room)).await?.change().note_keys_changed();
+        }
+        Ok(())
+    }
+
+    fn put_peer(&mut self, nick: Nick, peer: &Peer) {
+        self.writes.push(Write::record(Table::Peers, nick.to_string(), peer));
+        let chat = self.chats.loaded(ChatId::Dm(nick));
+        // Meeting the 200 members of a room should not make 200 chats.
+        if chat.record().revision > 0 || peer.changed.is_some() {
+            let record = chat.change();
+            record.key_changed = peer.changed.is_some();
+            record.note_keys_changed();
+        }
+    }
+}
+
+fn room_key_row(room: RoomId, id: RoomKeyId) -> String {
+    format!("{room}|{id}")
+}

@@ -1,0 +1,99 @@
+//! What the device keeps, written once over [`Database`].
+//!
+//! A [`Reader`] is a read transaction and an [`Edit`] a writing one. Every decision is made inside the transaction
+//! that acts on it, so any number of tabs may write at once. `docs/storage.md` describes the layout.
+
+mod account;
+mod archive;
+mod database;
+mod edit;
+mod inbound;
+mod keys;
+mod known_ids;
+mod memory;
+mod outbox;
+mod page;
+mod pages;
+mod rooms;
+mod timeline;
+
+use std::rc::Rc;
+
+pub use archive::Excerpt;
+use bare_protocol::ChatId;
+pub use database::{Access, Database, End, FORMAT_VERSION, Pending, Span, Table, Transaction, Write};
+pub use edit::Edit;
+pub use memory::MemoryDatabase;
+pub use page::Page;
+pub use rooms::Occasion;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Result, model::Chat, to_json};
+
+pub struct Store {
+    database: Box<dyn Database>,
+    on_damage: Rc<dyn Fn()>,
+}
+
+impl Store {
+    /// `on_damage` is called whenever something stored cannot be read and is passed over.
+    pub fn new(database: Box<dyn Database>, on_damage: Rc<dyn Fn()>) -> Self {
+        Self { database, on_damage }
+    }
+
+    pub fn database(&self) -> &dyn Database {
+        &*self.database
+    }
+
+    pub async fn read(&self) -> Result<Reader> {
+        self.begin(Access::Read).await
+    }
+
+    async fn begin(&self, access: Access) -> Result<Reader> {
+        Ok(Reader { transaction: self.database.begin(access).await?.into(), on_damage: self.on_damage.clone() })
+    }
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    transaction: Rc<dyn Transaction>,
+    on_damage: Rc<dyn Fn()>,
+}
+
+impl Reader {
+    pub async fn chats(&self) -> Result<Vec<Chat>> {
+        self.records(Table::Chats, Span::under("", ""), u32::MAX).await
+    }
+
+    /// A chat that nothing has happened in has a blank record.
+    pub async fn chat(&self, id: ChatId) -> Result<Chat> {
+        Ok(self.record(Table::Chats, &id.to_string()).await?.unwrap_or_else(|| Chat::new(id)))
+    }
+
+    async fn record<T: DeserializeOwned>(&self, table: Table, key: &str) -> Result<Option<T>> {
+        Ok(self.transaction.get(table, key).await?.and_then(|bytes| self.parse(&bytes)))
+    }
+
+    async fn records<T: DeserializeOwned>(&self, table: Table, span: Span, limit: u32) -> Result<Vec<T>> {
+        Ok(self.transaction.values(table, span, limit).await?.iter().filter_map(|bytes| self.parse(bytes)).collect())
+    }
+
+    fn parse<T: DeserializeOwned>(&self, bytes: &[u8]) -> Option<T> {
+        serde_json::from_slice(bytes).inspect_err(|_| self.report_damage()).ok()
+    }
+
+    fn report_damage(&self) {
+        (self.on_damage)();
+    }
+}
+
+impl Write {
+    fn record(table: Table, key: String, record: &impl Serialize) -> Self {
+        Self::Put(table, key, to_json(record).into())
+    }
+
+    /// Keeps damaged bytes that are about to be replaced, for whoever may recover them.
+    fn set_aside(table: Table, key: &str, bytes: Vec<u8>) -> Self {
+        Self::Put(Table::Meta, format!("damaged|{}|{key}", table.name()), bytes)
+    }
+}

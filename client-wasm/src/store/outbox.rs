@@ -1,0 +1,186 @@
+//! One's own messages until the server accepts them. Only these ever change in place (34.3).
+//!
+//! Each chat has two lines, pending and failed, so finding the next to send never steps over a failure.
+
+use bare_protocol::{ChatId, Ciphertext, Content, ErrorCode, Iv, KeyId, MessageId};
+
+use super::{Edit, Reader, Span, Table, Write};
+use crate::{
+    Result,
+    engine::{
+        adr017_attempts::{Plan, Setback, next_id, plan},
+        adr034_known_ids::Claim,
+    },
+    model::{Attempt, Body, Entry, Outgoing},
+};
+
+/// Encrypts a plaintext for the envelope with this id.
+pub type Seal<'a> = &'a dyn Fn(MessageId, &str) -> (KeyId, Iv, Ciphertext);
+
+impl Reader {
+    /// Pending and failed, in the order typed.
+    pub async fn unsent(&self, chat: ChatId) -> Result<Vec<Outgoing>> {
+        let mut messages = self.line(chat, false, u32::MAX).await?;
+        for failed in self.line(chat, true, u32::MAX).await? {
+            messages.insert(messages.partition_point(|message| message.place < failed.place), failed);
+        }
+        Ok(messages)
+    }
+
+    pub async fn next_pending(&self, chat: ChatId) -> Result<Option<Outgoing>> {
+        // A second, in case the first is damaged.
+        Ok(self.line(chat, false, 2).await?.into_iter().next())
+    }
+
+    async fn line(&self, chat: ChatId, failed: bool, limit: u32) -> Result<Vec<Outgoing>> {
+        self.records(Table::Outbox, Span::under(&line(chat, failed), ""), limit).await
+    }
+}
+
+impl Edit {
+    /// Adds a pending message, whose key is an id made at server time `now`.
+    pub async fn enqueue(
+        &mut self,
+        chat: ChatId,
+        content: &Content,
+        written_at: u64,
+        now: u64,
+        random: [u8; 10],
+    ) -> Result<Outgoing> {
+        let record = self.chats.get(chat).await?.record();
+        if matches!(chat, ChatId::Room(_)) && !record.is_joined() {
+            return Err(ErrorCode::NotMember.into());
+        }
+        let (key, place) = (next_id(record, now, random), self.next_place(chat));
+        self.claim(key, Claim::Key(chat, self.me)).await?;
+        let message = Outgoing { place, key, written_at, content: content.to_json(), attempt: None, failure: None };
+        self.replace_unsent(chat, None, Some(message.clone())).await?;
+        Ok(message)
+    }
+
+    /// Chooses the envelope for the oldest pending message, to be committed before it is sent.
+    pub async fn attempt(
+        &mut self,
+        chat: ChatId,
+        now: u64,
+        random: [u8; 10],
+        seal: Seal<'_>,
+    ) -> Result<Option<(Outgoing, Attempt)>> {
+        self.chats.get(chat).await?;
+        let Some(message) = self.reader.next_pending(chat).await? else { return Ok(None) };
+        let open = self.chats.loaded(chat);
+        let id = match plan(&message, open.record(), now, random) {
+            Plan::Repeat(attempt) => return Ok(Some((message.clone(), attempt.clone()))),
+            Plan::Seal(id) => id,
+        };
+        let (key_id, iv, ct) = seal(id, &message.plaintext(id));
+        let follows = std::mem::replace(&mut open.change().last_attempt, id.time());
+        let attempt = Attempt { id, key_id, iv, ct, refused: false, follows };
+        self.claim(id, Claim::Id).await?;
+        self.replace_unsent(chat, Some(&message), Some(Outgoing { attempt: Some(attempt.clone()), ..message.clone() }))
+            .await?;
+        Ok(Some((message, attempt)))
+    }
+
+    /// The server accepted `message` under `id`, so it moves to the timeline.
+    pub async fn accepted(&mut self, chat: ChatId, message: &Outgoing, id: MessageId, ts: u64) -> Result<()> {
+        if let Some(stored) = self.still_pending(chat, message).await? {
+            let entry = Entry { from: self.me, ts, unread_in: None, body: Body::Shown(stored.plaintext(id)) };
+            self.replace_unsent(chat, Some(&stored), None).await?;
+            self.chats.loaded(chat).insert(id, entry).await?;
+        }
+        Ok(())
+    }
+
+    /// The server refused the attempt `id`, or with `None`, showed that no attempt could succeed.
+    pub async fn refused(
+        &mut self,
+        chat: ChatId,
+        message: &Outgoing,
+        id: Option<MessageId>,
+        setback: Setback,
+    ) -> Result<()> {
+        let stored = self.still_pending(chat, message).await?;
+        let is_current = |stored: &Outgoing| id.is_none() || id == stored.attempt.as_ref().map(|attempt| attempt.id);
+        let Some(stored) = stored.filter(is_current) else { return Ok(()) };
+        let mut changed = stored.clone();
+        if let Some(attempt) = &mut changed.attempt {
+            attempt.refused = true;
+            if setback == Setback::Passing(ErrorCode::ClockSkew) {
+                // A wrong clock must not drag later ids after it.
+                self.chats.get(chat).await?.change().last_attempt = attempt.follows;
+            }
+        }
+        if let Setback::Final(reason) = setback {
+            changed.failure = Some(reason);
+        }
+        self.replace_unsent(chat, Some(&stored), Some(changed)).await
+    }
+
+    /// Puts a failed message at the end of the pending ones. Does nothing for any other key.
+    pub async fn retry(&mut self, chat: ChatId, key: MessageId) -> Result<()> {
+        self.chats.get(chat).await?;
+        let Some(failed) = self.find_unsent(chat, key).await?.filter(|message| message.failure.is_some()) else {
+            return Ok(());
+        };
+        let pending = Outgoing { place: self.next_place(chat), failure: None, ..failed.clone() };
+        self.replace_unsent(chat, Some(&failed), Some(pending)).await
+    }
+
+    pub async fn discard(&mut self, chat: ChatId, key: MessageId) -> Result<()> {
+        let Some(message) = self.find_unsent(chat, key).await? else { return Ok(()) };
+        self.replace_unsent(chat, Some(&message), None).await
+    }
+
+    pub(super) async fn claim(&mut self, id: MessageId, claim: Claim) -> Result<()> {
+        self.ids.load(id).await?;
+        self.ids.claim(id, claim);
+        Ok(())
+    }
+
+    fn next_place(&mut self, chat: ChatId) -> u32 {
+        self.chats.loaded(chat).record().last_unsent.as_ref().map_or(0, |last| last.place + 1)
+    }
+
+    async fn find_unsent(&self, chat: ChatId, key: MessageId) -> Result<Option<Outgoing>> {
+        Ok(self.reader.unsent(chat).await?.into_iter().find(|message| message.key == key))
+    }
+
+    /// Another tab may have sent or discarded it meanwhile.
+    async fn still_pending(&self, chat: ChatId, message: &Outgoing) -> Result<Option<Outgoing>> {
+        let stored: Option<Outgoing> = self.reader.record(Table::Outbox, &row(chat, message)).await?;
+        Ok(stored.filter(|stored| stored.key == message.key))
+    }
+
+    /// Every change to the outbox goes through here, which keeps the chat's record in step with it.
+    async fn replace_unsent(&mut self, chat: ChatId, old: Option<&Outgoing>, new: Option<Outgoing>) -> Result<()> {
+        let record = self.chats.get(chat).await?.change();
+        for (message, step) in [(old, -1), (new.as_ref(), 1)] {
+            let Some(message) = message else { continue };
+            let count = if message.failure.is_some() { &mut record.failed } else { &mut record.pending };
+            *count = count.saturating_add_signed(step);
+        }
+        self.writes.extend(old.map(|old| Write::Delete(Table::Outbox, row(chat, old))));
+        self.writes.extend(new.iter().map(|new| Write::record(Table::Outbox, row(chat, new), new)));
+
+        let last_place = record.last_unsent.as_ref().map(|last| last.place);
+        match (old, new) {
+            (_, Some(new)) if Some(new.place) >= last_place => record.last_unsent = Some(new),
+            (Some(old), None) if Some(old.place) == last_place => {
+                let others =
+                    if record.pending + record.failed > 0 { self.reader.unsent(chat).await? } else { Vec::new() };
+                record.last_unsent = others.into_iter().rfind(|other| other.place != old.place);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn line(chat: ChatId, failed: bool) -> String {
+    format!("{chat}|{}|", if failed { "failed" } else { "pending" })
+}
+
+fn row(chat: ChatId, message: &Outgoing) -> String {
+    format!("{}{:010}", line(chat, message.failure.is_some()), message.place)
+}

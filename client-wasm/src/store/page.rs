@@ -1,0 +1,104 @@
+//! One stored value: a sorted run of ids, each with some bytes.
+//!
+//! IndexedDB charges by the request, not by the byte, so a hundred messages in one value cost about as much as one.
+//! The layout is a version byte, then for each entry its id (16 bytes), length (2, little-endian) and bytes, then the
+//! xxHash32 of all that (4, little-endian).
+
+use std::ops::Range;
+
+use bare_protocol::MessageId;
+use xxhash_rust::xxh32::xxh32;
+
+const VERSION: u8 = 1;
+const ENTRY_HEAD: usize = 18;
+/// A live message rewrites a whole page, and Chromium moves values over 64 KiB into files of their own.
+const PAGE_BYTES: usize = 24 * 1024;
+/// More than any request body can carry.
+pub const ENTRY_BYTES: usize = u16::MAX as usize;
+
+#[derive(Default)]
+pub struct Page {
+    bytes: Vec<u8>,
+    entries: Vec<(MessageId, Range<usize>)>,
+}
+
+impl Page {
+    /// Gives the bytes back if they are damaged.
+    pub fn decode(bytes: Vec<u8>) -> Result<Self, Vec<u8>> {
+        match Self::index(&bytes) {
+            Some(entries) => Ok(Self { bytes, entries }),
+            None => Err(bytes),
+        }
+    }
+
+    fn index(bytes: &[u8]) -> Option<Vec<(MessageId, Range<usize>)>> {
+        let (body, checksum) = bytes.split_last_chunk()?;
+        if xxh32(body, 0) != u32::from_le_bytes(*checksum) {
+            return None;
+        }
+        let mut rest = body.strip_prefix(&[VERSION])?;
+        let mut entries = Vec::new();
+        while !rest.is_empty() {
+            let (id, after_id) = rest.split_first_chunk()?;
+            let (length, value) = after_id.split_first_chunk()?;
+            rest = value.get(usize::from(u16::from_le_bytes(*length))..)?;
+            entries.push((MessageId::from_bytes(*id), body.len() - value.len()..body.len() - rest.len()));
+        }
+        entries.is_sorted_by(|a, b| a.0 < b.0).then_some(entries)
+    }
+
+    /// As many stored values of even size as it needs, each with its last id. None if it is empty.
+    pub fn encode(&self) -> Vec<(MessageId, Vec<u8>)> {
+        let total: usize = self.entries.iter().map(|(_, value)| ENTRY_HEAD + value.len()).sum();
+        let share = total.div_ceil(total.div_ceil(PAGE_BYTES).max(1));
+        let (mut values, mut entries) = (Vec::new(), self.iter());
+        loop {
+            let (mut bytes, mut last) = (Vec::with_capacity(share + 512), None);
+            bytes.push(VERSION);
+            while bytes.len() <= share
+                && let Some((id, value)) = entries.next()
+            {
+                bytes.extend_from_slice(&id.to_bytes());
+                bytes.extend_from_slice(&(value.len() as u16).to_le_bytes());
+                bytes.extend_from_slice(value);
+                last = Some(id);
+            }
+            let Some(last) = last else { return values };
+            bytes.extend_from_slice(&xxh32(&bytes, 0).to_le_bytes());
+            values.push((last, bytes));
+        }
+    }
+
+    pub fn get(&self, id: MessageId) -> Option<&[u8]> {
+        self.find(id).ok().map(|at| &self.bytes[self.entries[at].1.clone()])
+    }
+
+    /// Callers keep `value` within [`ENTRY_BYTES`].
+    pub fn set(&mut self, id: MessageId, value: &[u8]) {
+        assert!(value.len() <= ENTRY_BYTES, "an entry is too long for a page");
+        let place = self.bytes.len()..self.bytes.len() + value.len();
+        self.bytes.extend_from_slice(value);
+        match self.find(id) {
+            Ok(at) => self.entries[at].1 = place,
+            Err(at) => self.entries.insert(at, (id, place)),
+        }
+    }
+
+    pub fn remove(&mut self, id: MessageId) {
+        if let Ok(at) = self.find(id) {
+            self.entries.remove(at);
+        }
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (MessageId, &[u8])> {
+        self.entries.iter().map(|(id, value)| (*id, &self.bytes[value.clone()]))
+    }
+
+    fn find(&self, id: MessageId) -> Result<usize, usize> {
+        match self.entries.last() {
+            // Ids mostly arrive in order.
+            Some(last) if last.0 < id => Err(self.entries.len()),
+            _ => self.entries.binary_search_by_key(&id, |entry| entry.0),
+        }
+    }
+}
