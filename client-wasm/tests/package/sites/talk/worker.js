@@ -1,0 +1,3 @@
+import { talk } from "./talk.js";
+
+self.onmessage = ({ data }) => talk(data, (text) => postMessage(text));
