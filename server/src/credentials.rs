@@ -2,8 +2,9 @@
 
 use std::{num::NonZero, sync::Arc, thread};
 
-use argon2::{Algorithm, Argon2, Params, Version};
+use argon2::{Algorithm, Argon2, Block, Params, Version};
 use bare_protocol::{AuthKey, Bytes, ErrorCode};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
@@ -38,13 +39,20 @@ pub struct Hasher {
     cost: HashCost,
     admitted: Semaphore,
     running: Arc<Semaphore>,
+    /// Reused, because the allocator keeps a freed block of this size for each thread that ever hashed.
+    spare_memory: Arc<Mutex<Vec<Vec<Block>>>>,
 }
 
 impl Hasher {
     pub fn new(cost: HashCost) -> Self {
         // Half the cores stay free for delivery.
         let running = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, 4);
-        Self { cost, admitted: Semaphore::new(ADMITTED), running: Arc::new(Semaphore::new(running)) }
+        Self {
+            cost,
+            admitted: Semaphore::new(ADMITTED),
+            running: Arc::new(Semaphore::new(running)),
+            spare_memory: Arc::default(),
+        }
     }
 
     pub async fn create(&self, key: AuthKey) -> Result<Credential, Refusal> {
@@ -64,21 +72,30 @@ impl Hasher {
 
     async fn hash(&self, key: AuthKey, salt: Bytes<16>, cost: HashCost) -> Result<Bytes<32>, Refusal> {
         let hash = if cost == HashCost::TRIVIAL {
-            argon2id(key, salt, cost)
+            argon2id(key, salt, cost, &mut Vec::new())
         } else {
             let _admitted = self.admitted.try_acquire().map_err(|_| Refusal::overloaded())?;
             // The thread holds the permit, since it goes on after a caller hangs up.
             let permit = self.running.clone().acquire_owned().await;
-            let hashing = tokio::task::spawn_blocking(move || (argon2id(key, salt, cost), permit).0);
+            let spare = self.spare_memory.clone();
+            let hashing = tokio::task::spawn_blocking(move || {
+                let mut memory = spare.lock().pop().unwrap_or_default();
+                let hash = argon2id(key, salt, cost, &mut memory);
+                spare.lock().push(memory);
+                drop(permit);
+                hash
+            });
             hashing.await.map_err(|_| ErrorCode::Internal)?
         };
         Ok(hash.inspect_err(|error| log::error!("hashing failed: {error}")).map_err(|_| ErrorCode::Internal)?)
     }
 }
 
-fn argon2id(key: AuthKey, salt: Bytes<16>, cost: HashCost) -> argon2::Result<Bytes<32>> {
+fn argon2id(key: AuthKey, salt: Bytes<16>, cost: HashCost, memory: &mut Vec<Block>) -> argon2::Result<Bytes<32>> {
     let mut hash = [0; 32];
     let params = Params::new(cost.kib, cost.passes, 1, Some(hash.len()))?;
-    Argon2::new(Algorithm::Argon2id, Version::V0x13, params).hash_password_into(&key.0, &salt.0, &mut hash)?;
+    memory.resize(params.block_count(), Block::new());
+    let argon2 = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
+    argon2.hash_password_into_with_memory(&key.0, &salt.0, &mut hash, memory)?;
     Ok(Bytes(hash))
 }

@@ -26,6 +26,7 @@ impl Transport {
     pub fn new(settings: &PushSettings) -> Self {
         let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
         roots.add_parsable_certificates(settings.extra_roots.iter().map(|der| der.as_slice().into()));
+        #[expect(deprecated, reason = "the post-quantum provider is a long C build, and a push holds no message")]
         let config = ClientConfig::builder_with_provider(ring::default_provider().into())
             .with_safe_default_protocol_versions()
             .expect("ring supports them")

@@ -1,0 +1,79 @@
+//! The real binary, on loopback.
+
+use std::{
+    io::{BufRead, BufReader, Read},
+    net::SocketAddr,
+    path::Path,
+    process::{Child, ChildStdout, Command, Stdio},
+    thread::{self, JoinHandle},
+};
+
+use super::World;
+
+pub const OPEN: &[&str] = &["--open-registration", "--no-rate-limits"];
+
+pub struct Process {
+    pub address: SocketAddr,
+    pub child: Child,
+    stdout: BufReader<ChildStdout>,
+    stderr: Option<JoinHandle<String>>,
+}
+
+/// A write past a limit on file size fails, as on a full disk, instead of raising a signal.
+pub fn command(data: &Path, flags: &[&str]) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"trap '' XFSZ; exec "$@""#, "sh", env!("CARGO_BIN_EXE_bare-server"), "serve"]);
+    command.arg("--data").arg(data).args(flags).env("BARE_LISTEN", "127.0.0.1:0");
+    command
+}
+
+/// What a start that must fail says.
+pub fn complaint(mut command: Command) -> String {
+    let output = command.output().unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+impl Process {
+    pub fn start(data: &Path, flags: &[&str]) -> Self {
+        Self::spawn(&mut command(data, flags))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut stdout, stderr) = (BufReader::new(child.stdout.take().unwrap()), child.stderr.take().unwrap());
+        let stderr = thread::spawn(move || std::io::read_to_string(stderr).unwrap());
+        let mut line = String::new();
+        stdout.read_line(&mut line).unwrap();
+        let Some(address) = line.trim().strip_prefix("listening on http://") else { panic!("{:?}", stderr.join()) };
+        Self { address: address.parse().unwrap(), child, stdout, stderr: Some(stderr) }
+    }
+
+    pub fn world(&self) -> World {
+        World::At(self.address)
+    }
+
+    /// Asks it to stop, and returns all that it printed after its first line.
+    pub fn stop(mut self) -> String {
+        assert!(Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success());
+        assert!(self.child.wait().unwrap().success());
+        let mut output = self.stderr.take().unwrap().join().unwrap();
+        self.stdout.read_to_string(&mut output).unwrap();
+        output
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() / 1024
+    }
+}
+
+/// SIGKILL.
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
