@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use walrus::{Module, ModuleConfig};
 use wasm_bindgen_cli_support::Bindgen;
 
 /// WebAssembly features beyond Rust's defaults. They are here because `cargo install` ignores `.cargo/config.toml`.
@@ -24,12 +25,10 @@ fn main() -> Result<()> {
         return Ok(());
     }
     Bindgen::new()
-        .input_path(module)
+        .input_module("bare_client", read(&module)?)
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .remove_name_section(true)
-        .remove_producers_section(true)
         .generate(out)
 }
 
@@ -48,4 +47,21 @@ fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
         .status()?;
     ensure!(status.success(), "the client did not compile");
     Ok(target_dir.join(TARGET).join("wasm/bare_client.wasm"))
+}
+
+/// Reads the module, set up to be written back as small as it can be.
+fn read(module: &Path) -> Result<Module> {
+    ModuleConfig::new()
+        .generate_name_section(false)
+        .generate_producers_section(false)
+        // Instances of one generic method look alike, and gzip only sees 32 KB back. Side by side they save 2%.
+        .function_order(|module, functions| {
+            functions.sort_by_cached_key(|function| method_name(module.funcs.get(function.id()).name.as_deref()?));
+        })
+        .parse_file(module)
+}
+
+/// `poll` for `<Type as Future>::poll::h0123456789abcdef`.
+fn method_name(symbol: &str) -> Option<&str> {
+    symbol.rsplit_once("::h").map_or(symbol, |(path, _hash)| path).rsplit("::").next()
 }
