@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { until } from "../../scripts/harness/peer.mjs";
+import { Peer, until } from "../../scripts/harness/peer.mjs";
 import { PASSWORD } from "./tab.mjs";
 import { inBrowsers } from "./world.mjs";
 
@@ -60,6 +60,8 @@ inBrowsers("the account", (world) => {
     const archive = await until(() => finishedDownload(world.downloads), "the archive", 60_000);
     assert.ok(!fs.readFileSync(archive).includes("Keep this"));
 
+    // The server would deliver an unacknowledged message again after the sign-out.
+    await until(() => bea.link.answered.includes("POST /api/ack"), "the acknowledgement", 60_000);
     await bea.go("/settings/sign-out");
     await bea.click("Erase and sign out");
     await bea.signIn("bea");
@@ -95,6 +97,28 @@ inBrowsers("the account", (world) => {
     await dee.click("Erase and sign out");
     await dee.click("Sign out");
     await dee.sees("Sign in to Bare");
+  });
+
+  test("another account takes over a signed-out device only after a warning", async () => {
+    const fay = await world.person("fay");
+    await fay.go("/chat/dm:fay");
+    await fay.send("Private");
+    await fay.count("[aria-label=Sent]", 1);
+    const elsewhere = await Peer.signIn(world.server.url, "fay", PASSWORD);
+    const [{ id }] = await elsewhere.ok("GET", "devices");
+    await elsewhere.ok("DELETE", `devices/${id}`);
+    await Peer.register(world.server.url, "gus", { password: PASSWORD });
+
+    await fay.click("Sign in");
+    await fay.signIn("gus");
+    await fay.sees("Erase the messages of @fay?");
+    await fay.click("Cancel");
+    await fay.click("Back to your chats");
+    await fay.sees("Private");
+    await fay.click("Sign in");
+    await fay.signIn("gus");
+    await fay.click("Erase and go on");
+    await fay.sees("tell them your nick: @gus");
   });
 
   test("a deleted account's nick cannot be taken again", async () => {

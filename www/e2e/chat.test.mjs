@@ -67,16 +67,13 @@ inBrowsers("a chat", (world) => {
     const texts = [
       '<img src=x onerror="alert(1)"><b>bold</b>',
       "javascript:alert(1) javascript://x.test/%0Aalert(1) file:///notes main.rs (https://site.test/a?b=1).",
-      "www.site.test, https://site.test/\u202etxt.exe",
+      "https://site.test/\u202etxt.exe",
       "W".repeat(4000),
     ];
     for (const text of texts) await say(text);
     await tab.shows(texts);
     const elements = await tab.page.$$eval(".text *", (all) => all.map((link) => `${link.href} ${link.rel}`));
-    assert.deepEqual(elements, [
-      "https://site.test/a?b=1 noopener noreferrer",
-      "https://www.site.test/ noopener noreferrer",
-    ]);
+    assert.deepEqual(elements, ["https://site.test/a?b=1 noopener noreferrer"]);
     const overflowing = (all) => all.filter((box) => box.scrollWidth > Math.min(360, box.clientWidth)).length;
     assert.equal(await tab.page.$$eval("html, .scroller, .text", overflowing), 0);
   });
@@ -156,7 +153,8 @@ inBrowsers("a chat", (world) => {
         return { text: text.textContent, place: text.getBoundingClientRect().top };
       });
       await tab.expect(true, (text) => document.querySelector(".text").textContent !== text, before.text);
-      assert.ok(Math.abs((await placeOf(tab, before.text)) - before.place) < 2, `${before.text} moved`);
+      const shift = (await placeOf(tab, before.text)) - before.place;
+      assert.ok(Math.abs(shift) < 2, `${before.text} moved by ${shift}`);
       assert.ok((await tab.page.$$eval(".message", (rows) => rows.length)) <= 200);
       first = await tab.page.$eval(".text", (text) => text.textContent);
     }

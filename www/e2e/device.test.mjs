@@ -109,7 +109,8 @@ async function deployRenamedBuild(server, link, code) {
     const before = Buffer.from(await response.arrayBuffer());
     const edit = (text) => replacements.reduce((text, [from, to]) => text.replaceAll(from, to), text);
     let after = path.endsWith(".wasm") ? before : edit(before.toString());
-    if (path === "/sw.js") after = after.replace("bare-app-", "bare-app-next-");
+    // Its one hash that belongs to no file names the build.
+    if (path === "/sw.js") after = after.replace(/(?<!integrity:.)sha256-/, "next-");
     replacements.push([hash(before), hash(after)]);
 
     const headers = { "content-type": response.headers.get("content-type"), "cache-control": "no-cache" };

@@ -7,6 +7,7 @@ import { serve } from "../../scripts/harness/harness.mjs";
 export async function startLink(server) {
   const open = new Set();
   const overrides = new Map();
+  const answered = [];
   let down = false;
 
   const url = await serve((request, response) => {
@@ -17,6 +18,7 @@ export async function startLink(server) {
     const upstream = http.request(server.url + request.url, { method: request.method, headers: request.headers });
     upstream.on("error", () => response.destroy());
     upstream.on("response", (reply) => {
+      answered.push(`${request.method} ${request.url}`);
       response.writeHead(reply.statusCode, reply.headers).flushHeaders();
       reply.on("error", () => response.destroy()).pipe(response);
     });
@@ -30,6 +32,8 @@ export async function startLink(server) {
 
   return {
     url,
+    /** "METHOD /path" of each request that the server has answered. */
+    answered,
     cut() {
       down = true;
       for (const response of open) response.destroy();

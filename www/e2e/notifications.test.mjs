@@ -76,7 +76,7 @@ inBrowsers(
       await tab.expect([], shown);
     });
 
-    test("each start restores the subscription, and a push is shown in the person's language", async () => {
+    test("each start restores the subscription, and a push is shown in the person's language and opens its chat", async () => {
       const { tab, subscriptions } = await notified("dan");
       await tab.page.select("select:has([value=ru])", "ru");
       subscriptions.length = 0;
@@ -95,6 +95,16 @@ inBrowsers(
       const data = JSON.stringify({ title: "@eve", body: "New message", chat: "dm:eve" });
       await devtools.send("ServiceWorker.deliverPushMessage", { origin: tab.link.url, registrationId, data });
       await tab.expect(["dm:eve @eve: Новое сообщение"], shown);
+
+      const worker = await world.browser.waitForTarget(
+        (target) => target.url() === `${tab.link.url}/sw.js?language=ru`,
+      );
+      await (await worker.worker()).evaluate(async () => {
+        const [notification] = await self.registration.getNotifications();
+        self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
+      });
+      await tab.sees("eve", ".conversation h1");
+      await tab.expect([], shown);
     });
   },
   ["chromium"],

@@ -26,7 +26,7 @@ async function inspect({ page }, name) {
     if (PICTURES) await page.screenshot({ path: path.join(PICTURES, `${name}-${viewport.width}-${theme}.png`) });
     const faults = await page.evaluate(async () => {
       const { violations } = await window.axe.run({ resultTypes: ["violations"] });
-      const tooWide = [...document.querySelectorAll("html, .page, .entrance")].filter(
+      const tooWide = [...document.querySelectorAll("html, .page, .entrance, .scroller")].filter(
         (box) => box.scrollWidth > box.clientWidth,
       );
       return [

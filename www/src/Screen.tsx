@@ -8,11 +8,12 @@ import { Conversation } from "./chat/Conversation";
 import { NewChat } from "./chats/NewChat";
 import { NewRoom } from "./chats/NewRoom";
 import { Empty } from "./parts/Empty";
+import { Progress } from "./parts/Form";
 import { Page } from "./parts/Page";
 import { chatPath, detailsPath } from "./paths";
 import { PersonDetails } from "./people/PersonDetails";
 import { RoomDetails } from "./people/RoomDetails";
-import { client, summaryOf } from "./session";
+import { client, connection, summaryOf } from "./session";
 import { Archive } from "./settings/Archive";
 import { Blocked } from "./settings/Blocked";
 import { Devices } from "./settings/Devices";
@@ -43,7 +44,7 @@ export function Screen({ path }: { path: string }) {
 
   const summary = summaryOf(chat.id);
   const peer = chat.id.startsWith("dm:") ? chat.id.slice("dm:".length) : undefined;
-  if (!peer && !summary) return <NotFound />;
+  if (!peer && !summary) return <UnknownRoom />;
   if (!details) return <Conversation chat={chat} peer={peer} />;
   if (peer) return <PersonDetails nick={peer} parent={chatPath(chat.id)} />;
   if (member) return <PersonDetails nick={member} parent={detailsPath(chat.id)} />;
@@ -64,6 +65,16 @@ function NoChatOpen() {
     <div class="pane">
       <Empty icon="lock" title={t().list.choose} text={t().list.encrypted} />
     </div>
+  );
+}
+
+/** A notification can lead to a room that this device is only about to learn of. */
+function UnknownRoom() {
+  if (connection.value !== "connecting" && connection.value !== "syncing") return <NotFound />;
+  return (
+    <Page title={t().room.title} parent="/">
+      <Progress label={t().loading} />
+    </Page>
   );
 }
 

@@ -20,10 +20,12 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
     const text = draft.value.trim();
     field.current?.focus();
     if (!text || excessOf(text) > 0) return;
-    draft.value = "";
-    onSend();
     try {
-      await chat.send(text);
+      // In this order, so that the text is always stored as a draft or as a message.
+      const sending = chat.send(text);
+      draft.value = "";
+      onSend();
+      await sending;
     } catch (error) {
       draft.value = [text, draft.value].filter(Boolean).join("\n");
       toast(describe(error));

@@ -14,6 +14,7 @@ const GROUP_MS = 5 * 60 * 1000;
 export function MessageList({ chat, rows }: { chat: Chat; rows: Rows }) {
   const [menu, setMenu] = useState<MenuTarget | null>(null);
   const shown = rows.shown.value;
+  const lastText = shown.findLast((message) => message.kind === "text");
   const firstUnread = rows.firstUnread.value && identity(rows.firstUnread.value);
 
   const onPosition = useCallback(
@@ -43,7 +44,7 @@ export function MessageList({ chat, rows }: { chat: Chat; rows: Rows }) {
               startsUnread={identity(message) === firstUnread}
               startsGroup={!continues(previous, message)}
               endsGroup={!continues(message, shown[index + 1])}
-              tabStop={message === shown.findLast((row) => row.kind === "text")}
+              tabStop={message === lastText}
               onMenu={setMenu}
             />
           );

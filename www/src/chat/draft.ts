@@ -1,32 +1,26 @@
 import type { Chat } from "@bare-chat/client";
 import { type Signal, useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { attempt } from "../parts/toast";
 
-/** The text in a chat's composer. Each change is stored at once, because a closing page cannot finish a write. */
+/** The text in a chat's composer. Each change is stored at once, because a closing page cannot start a write. */
 export function useDraft(chat: Chat): Signal<string> {
   const text = useSignal("");
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     let stored: string | undefined;
-    let saving = false;
-
-    /** One write at a time. What is typed meanwhile goes in the next. */
-    async function save() {
-      if (saving || stored === undefined) return;
-      saving = true;
-      while (stored !== text.value) {
-        stored = text.value;
-        // The text is still on the screen, and a banner names a fault of the storage.
-        await chat.saveDraft(stored).catch(() => {});
-      }
-      saving = false;
+    function save() {
+      if (stored === undefined || stored === text.value) return;
+      stored = text.value;
+      // The text is still on the screen, and a banner names a fault of the storage.
+      chat.saveDraft(stored).catch(() => {});
     }
 
     attempt(async () => {
       stored = await chat.draft();
+      // A quick typist may have begun already.
       text.value = stored + text.value;
-      await save();
+      save();
     });
     return text.subscribe(save);
   }, [chat, text]);

@@ -99,12 +99,10 @@ export class Rows {
   }
 
   async showOlder(): Promise<void> {
-    if (this.#start.value === 0) {
-      if (this.#loading || this.#nothingOlder || !this.#loaded.value.length) return;
-      this.#loading = true;
-      this.#nothingOlder = !(await this.#timeline.loadOlder().finally(() => (this.#loading = false)));
-    }
-    if (!this.following.value) this.#moveTo(this.#start.value - STEP);
+    if (this.#start.value > 0) return this.#moveTo(this.#start.value - STEP);
+    if (this.#loading || this.#nothingOlder) return;
+    this.#loading = true;
+    this.#nothingOlder = !(await this.#timeline.loadOlder().finally(() => (this.#loading = false)));
   }
 
   async #reachFirstUnread(): Promise<void> {
@@ -114,7 +112,8 @@ export class Rows {
   }
 
   #moveTo(index: number): void {
-    this.#top.value = this.#loaded.value[Math.max(0, index)]?.id ?? null;
+    // The empty id sorts before any other, so older messages appear in the same update that loads them.
+    this.#top.value = index <= 0 ? "" : (this.#loaded.value[index]?.id ?? null);
   }
 
   #subscribe(): void {

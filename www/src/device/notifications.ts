@@ -2,7 +2,7 @@
 
 import type { ChatSummary } from "@bare-chat/client";
 import { computed, effect, signal } from "@preact/signals";
-import { chats, client, connection } from "../session";
+import { chats, client, connection, me } from "../session";
 import { preview } from "../strings/messages";
 import { visible } from "./environment";
 import { notificationChoice } from "./preferences";
@@ -26,6 +26,11 @@ export const notifying = computed(() => notifications.value === "on" || notifica
 export function startNotifications(): void {
   // The person may have been to the browser's settings meanwhile.
   visible.subscribe(() => (permission.value = currentPermission()));
+
+  // Signing out ends the push subscription, so whoever signs in next is asked afresh.
+  me.subscribe((nick) => {
+    if (!nick) notificationChoice.value = "undecided";
+  });
 
   const online = computed(() => connection.value === "online");
   effect(() => {
@@ -74,6 +79,6 @@ function announce(chat: ChatSummary): void {
 }
 
 async function withdraw(tag: string): Promise<void> {
-  if (!notifying.value) return;
+  if (permission.value !== "granted") return;
   for (const notification of (await registration.value?.getNotifications({ tag })) ?? []) notification.close();
 }

@@ -20,8 +20,10 @@ export function installWorker(): void {
   effect(() => void (visible.value && registration.value?.update().catch(() => {})));
 
   workers.ready.then((ready) => (registration.value = ready));
-  workers.addEventListener("controllerchange", async () => {
-    updateReady.value = !(await caches.match(import.meta.url, { ignoreVary: true }));
+  workers.addEventListener("controllerchange", () => {
+    // Once the new worker has dropped the other builds, this script is still stored only if it is the newest.
+    const compare = async () => (updateReady.value = !(await caches.match(import.meta.url, { ignoreVary: true })));
+    workers.controller?.addEventListener("statechange", compare);
   });
   workers.addEventListener("message", (event) => go(chatPath(event.data.open)));
 }

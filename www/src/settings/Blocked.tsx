@@ -12,7 +12,7 @@ export function Blocked() {
   const loading = useLoading(loadBlocked);
   return (
     <Page title={words.title} parent="/settings">
-      <p>{words.text}</p>
+      {blocked.value.length > 0 && <p>{words.text}</p>}
       <Pending loading={loading} />
       {loading.result && !blocked.value.length && <Empty icon="block" title={words.empty} text={words.emptyText} />}
       <ul class="card">
