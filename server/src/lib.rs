@@ -25,6 +25,7 @@
 #![warn(missing_docs)]
 
 mod credentials;
+mod data_error;
 mod http;
 mod hub;
 mod limits;
@@ -34,7 +35,6 @@ mod push;
 mod refusal;
 mod relay;
 mod settings;
-mod start_error;
 mod store;
 
 use std::{net::IpAddr, sync::Arc};
@@ -47,10 +47,10 @@ use bare_protocol::{Bytes, DeviceId, Nick};
 
 pub use self::{
     credentials::HashCost,
+    data_error::DataError,
     push::PushSettings,
     settings::{Clock, Settings},
-    start_error::StartError,
-    store::{MemoryDatabase, Storage},
+    store::{MemoryDatabase, Storage, back_up, read_invite},
 };
 use self::{http::Http, relay::Relay};
 
@@ -62,7 +62,7 @@ pub struct Server {
 
 impl Server {
     /// Opens the data, bringing its format up to date, and does the first sweep.
-    pub async fn open(settings: Settings) -> Result<Self, StartError> {
+    pub async fn open(settings: Settings) -> Result<Self, DataError> {
         let relay = Relay::open(settings).await?;
         relay.tick().await;
         Ok(Self { http: Arc::new(Http::new(relay.clone())), relay })

@@ -7,7 +7,7 @@ use std::{
     process::ExitCode,
 };
 
-use bare_server::{PushSettings, Server, Settings, Storage};
+use bare_server::{PushSettings, Server, Settings, Storage, back_up, read_invite};
 use clap::{Args, Parser, builder::BoolishValueParser};
 use ipnet::IpNet;
 use tokio::net::{TcpListener, TcpSocket};
@@ -18,6 +18,22 @@ use tokio::net::{TcpListener, TcpSocket};
 enum Command {
     /// Run the relay and serve the web app
     Serve(Serve),
+    /// Print the code that registering needs
+    Invite(Folder),
+    /// Copy the data, even of a running server, to a new folder that works as --data
+    Backup {
+        #[command(flatten)]
+        source: Folder,
+        /// The folder to create
+        dest: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Folder {
+    /// The folder for everything that the server stores
+    #[arg(long, env = "BARE_DATA", value_name = "DIR", default_value = "./bare-data")]
+    data: PathBuf,
 }
 
 #[derive(Args)]
@@ -25,9 +41,8 @@ struct Serve {
     /// Where to listen; port 0 picks a free one
     #[arg(long, env = "BARE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
     listen: String,
-    /// The folder for everything that the server stores
-    #[arg(long, env = "BARE_DATA", value_name = "DIR", default_value = "./bare-data")]
-    data: PathBuf,
+    #[command(flatten)]
+    folder: Folder,
     /// Let anyone register, without the invite
     #[arg(long, env = "BARE_OPEN_REGISTRATION", value_parser = BoolishValueParser::new())]
     open_registration: bool,
@@ -47,9 +62,17 @@ struct Serve {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Command::Serve(options) = Command::parse();
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("BARE_LOG", "info")).format_target(false).init();
-    match serve(options).await {
+    let outcome = match Command::parse() {
+        Command::Serve(options) => serve(options).await,
+        Command::Invite(Folder { data }) => read_invite(&data)
+            .map(|invite| println!("{invite}"))
+            .map_err(|error| format!("cannot read the data folder {}: {error}", data.display())),
+        Command::Backup { source: Folder { data }, dest } => {
+            back_up(&data, &dest).map_err(|error| format!("cannot back up the data folder {}: {error}", data.display()))
+        }
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => {
             log::error!("{reason}");
@@ -59,7 +82,7 @@ async fn main() -> ExitCode {
 }
 
 async fn serve(options: Serve) -> Result<(), String> {
-    let Serve { listen, data, open_registration, .. } = options;
+    let Serve { listen, folder: Folder { data }, open_registration, .. } = options;
     let stop = stop_signal().map_err(|error| format!("cannot watch for signals: {error}"))?;
     // Each stream is a descriptor, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);

@@ -20,7 +20,7 @@ use tokio::{runtime::Handle, sync::Semaphore, time};
 
 pub use self::{address::is_public, subscription::Subscription};
 use self::{transport::Transport, vapid::Vapid};
-use crate::{StartError, random, store::QueueId};
+use crate::{DataError, random, store::QueueId};
 
 const SENDERS: usize = 32;
 const WAITING_JOBS: usize = 4096;
@@ -67,9 +67,9 @@ impl Pusher {
         random_key().1.to_string()
     }
 
-    pub fn new(settings: PushSettings, key: &str) -> Result<Self, StartError> {
+    pub fn new(settings: PushSettings, key: &str) -> Result<Self, DataError> {
         Ok(Self {
-            vapid: Vapid::new(key).ok_or_else(|| StartError::Database("its push key is damaged".into()))?,
+            vapid: Vapid::new(key).ok_or_else(|| DataError::Database("its push key is damaged".into()))?,
             transport: Transport::new(&settings),
             flags: Mutex::default(),
             jobs: Arc::new(Semaphore::new(WAITING_JOBS)),

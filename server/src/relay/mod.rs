@@ -16,14 +16,14 @@ use bare_protocol::{DeviceId, ErrorCode, Nick};
 
 pub use self::stream::Stream;
 use crate::{
-    Settings, StartError,
+    DataError, Settings,
     credentials::Hasher,
     hub::Hub,
     limits::Limits,
     push::Pusher,
     random,
     refusal::{Refusal, require},
-    store::{Account, Caller, QueueId, Store, Tx},
+    store::{Account, Caller, INVITE, PUSH_KEY, QueueId, Store, Tx},
 };
 
 pub struct Relay {
@@ -55,17 +55,17 @@ struct Step<'a, 'tx> {
 }
 
 impl Relay {
-    pub async fn open(settings: Settings) -> Result<Arc<Self>, StartError> {
+    pub async fn open(settings: Settings) -> Result<Arc<Self>, DataError> {
         let store = Store::open(&settings.storage)?;
         let secret = async |name, fresh: String| {
-            store.write(move |tx| Ok(tx.secret(name, &fresh)?)).await.map_err(|_| StartError::Unwritable)
+            store.write(move |tx| Ok(tx.keep_secret(name, &fresh)?)).await.map_err(|_| DataError::Unwritable)
         };
         let pusher = match &settings.push {
-            Some(push) => Some(Pusher::new(push.clone(), &secret("vapid", Pusher::fresh_key()).await?)?),
+            Some(push) => Some(Pusher::new(push.clone(), &secret(PUSH_KEY, Pusher::fresh_key()).await?)?),
             None => None,
         };
         Ok(Arc::new(Self {
-            invite: secret("invite", random::<16>().to_string()).await?,
+            invite: secret(INVITE, random::<16>().to_string()).await?,
             hub: Hub::default(),
             limits: Limits::new(settings.rate_limits),
             hasher: Hasher::new(settings.hash_cost),

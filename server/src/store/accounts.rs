@@ -10,6 +10,10 @@ use super::{
 };
 use crate::credentials::Credential;
 
+/// The names of the server's secrets.
+pub const INVITE: &str = "invite";
+pub const PUSH_KEY: &str = "vapid";
+
 /// An account that has not been deleted, as delivery sees it.
 pub struct Account {
     pub(super) number: i64,
@@ -65,6 +69,10 @@ impl Db<'_> {
         self.all("SELECT blocked FROM blocks WHERE nick = ?", [Text(nick)], |row| text(row, 0))
     }
 
+    pub(super) fn secret(self, name: &str) -> Result<Option<String>, Fault> {
+        self.first("SELECT value FROM secrets WHERE name = ?", [name], |row| row.get(0))
+    }
+
     pub fn load_account(self, nick: Nick) -> Result<Option<Account>, Fault> {
         let select = "SELECT number FROM accounts WHERE nick = ? AND credential IS NOT NULL";
         let Some(number) = self.first(select, [Text(nick)], |row| row.get(0))? else { return Ok(None) };
@@ -83,8 +91,8 @@ impl Tx<'_> {
     }
 
     /// The secret of this name. `fresh` becomes it if there is none yet.
-    pub fn secret(&mut self, name: &str, fresh: &str) -> Result<String, Fault> {
-        match self.first("SELECT value FROM secrets WHERE name = ?", [name], |row| row.get(0))? {
+    pub fn keep_secret(&mut self, name: &str, fresh: &str) -> Result<String, Fault> {
+        match self.secret(name)? {
             Some(kept) => Ok(kept),
             None => self.run("INSERT INTO secrets (name, value) VALUES (?, ?)", [name, fresh]).map(|()| fresh.into()),
         }

@@ -19,8 +19,9 @@ use super::{
     Fault, schema,
     writer::{Job, Writer},
 };
-use crate::{StartError, refusal::Refusal};
+use crate::{DataError, refusal::Refusal};
 
+pub const DATABASE: &str = "bare.db";
 /// More changes than this waiting for the disk is overload.
 const WAITING_JOBS: usize = 2048;
 const JOBS_PER_COMMIT: usize = 512;
@@ -48,27 +49,28 @@ pub struct Files {
 /// Dropped last, once the writer's channel is closed, so that the folder stays locked until the last change is in.
 struct Running {
     thread: Option<thread::JoinHandle<()>>,
-    _lock: File,
+    lock: File,
 }
 
 impl Files {
     pub fn open(
         folder: &Path,
-        load: impl FnOnce(&mut Connection) -> Result<Writer, StartError>,
-    ) -> Result<Self, StartError> {
+        load: impl FnOnce(&mut Connection) -> Result<Writer, DataError>,
+    ) -> Result<Self, DataError> {
         let lock = open_private(folder, "lock")?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => StartError::InUse,
+            TryLockError::WouldBlock => DataError::InUse,
             TryLockError::Error(error) => error.into(),
         })?;
         // SQLite gives its other files the permissions of this one.
-        open_private(folder, "bare.db")?;
-        let connect = || Connection::open(folder.join("bare.db"));
+        open_private(folder, DATABASE)?;
+        let connect = || Connection::open(folder.join(DATABASE));
 
         let mut connection = connect()?;
         schema::version(&connection)?;
         connection.execute_batch(WRITER_SETTINGS)?;
-        connection.busy_timeout(Duration::from_millis(250))?;
+        // Emptying the log waits for readers, and sends wait with it. A backup can read for long.
+        connection.busy_timeout(Duration::from_millis(50))?;
         let mut steps = load(&mut connection)?;
 
         let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
@@ -86,7 +88,7 @@ impl Files {
         let thread = Some(thread::Builder::new().name("writer".into()).spawn(work)?);
 
         let (reader, checkpointer) = (Arc::new(connect()?.into()), Arc::new(connect()?.into()));
-        Ok(Self { jobs, reader, checkpointer, writer, _running: Running { thread, _lock: lock } })
+        Ok(Self { jobs, reader, checkpointer, writer, _running: Running { thread, lock } })
     }
 
     pub fn submit(&self, job: Job) -> Result<(), Refusal> {
@@ -119,6 +121,8 @@ impl Drop for Running {
         if let Some(writer) = self.thread.take().filter(|writer| writer.thread().id() != thread::current().id()) {
             let _ = writer.join();
         }
+        // Closing would not be enough while a child process that is just starting has the descriptor too.
+        let _ = self.lock.unlock();
     }
 }
 
@@ -131,7 +135,7 @@ async fn off_thread<T: Send + 'static>(
 }
 
 /// Opens a file of the data folder, creating either for its owner alone.
-fn open_private(folder: &Path, name: &str) -> io::Result<File> {
+pub fn open_private(folder: &Path, name: &str) -> io::Result<File> {
     let (mut folders, mut files) = (fs::DirBuilder::new(), File::options());
     #[cfg(unix)]
     {

@@ -4,6 +4,7 @@
 //! it is on disk. A read is a closure over a [`Db`] and sees one committed state.
 
 mod accounts;
+mod admin;
 mod column;
 mod devices;
 mod files;
@@ -21,7 +22,8 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-pub use accounts::{Account, Login};
+pub use accounts::{Account, INVITE, Login, PUSH_KEY};
+pub use admin::{back_up, read_invite};
 pub use devices::DeviceEntry;
 pub use index::{QueueId, Seq};
 pub use queue::Span;
@@ -32,7 +34,7 @@ pub use sessions::{Caller, Sessions, TokenHash};
 pub use writer::Tx;
 
 use self::{files::Files, index::Index, writer::Writer};
-use crate::{StartError, refusal::Refusal};
+use crate::{DataError, refusal::Refusal};
 
 /// Where a server keeps its data.
 #[derive(Clone)]
@@ -76,7 +78,7 @@ enum Backend {
 pub struct Db<'a>(&'a Connection);
 
 impl Store {
-    pub fn open(storage: &Storage) -> Result<Self, StartError> {
+    pub fn open(storage: &Storage) -> Result<Self, DataError> {
         let (sessions, index) = (Arc::<Sessions>::default(), Arc::<Mutex<Index>>::default());
         let load = |connection: &mut Connection| {
             schema::migrate(connection)?;

@@ -2,20 +2,20 @@
 
 use rusqlite::Connection;
 
-use crate::StartError;
+use crate::DataError;
 
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_initial.sql")];
 
 /// Reads the format version, and refuses one that this build does not know.
-pub fn version(connection: &Connection) -> Result<usize, StartError> {
+pub fn version(connection: &Connection) -> Result<usize, DataError> {
     let found = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if found > MIGRATIONS.len() {
-        return Err(StartError::NewerFormat { found, known: MIGRATIONS.len() });
+        return Err(DataError::NewerFormat { found, known: MIGRATIONS.len() });
     }
     Ok(found)
 }
 
-pub fn migrate(connection: &mut Connection) -> Result<(), StartError> {
+pub fn migrate(connection: &mut Connection) -> Result<(), DataError> {
     connection.set_prepared_statement_cache_capacity(128);
     for (applied, migration) in MIGRATIONS.iter().enumerate().skip(version(connection)?) {
         let transaction = connection.transaction()?;

@@ -84,7 +84,7 @@ fn a_newer_format_is_refused_and_left_untouched() {
     let file = folder.path().join("bare.db");
     Connection::open(&file).unwrap().pragma_update(None, "user_version", 1000).unwrap();
     let before = fs::read(&file).unwrap();
-    assert!(complaint(command(folder.path(), OPEN)).contains("run a newer bare-server"));
+    assert!(complaint(&mut command(folder.path(), OPEN)).contains("run a newer bare-server"));
     assert!(fs::read(&file).unwrap() == before);
 }
 
@@ -93,6 +93,6 @@ fn a_file_that_is_no_database_is_refused_and_left_untouched() {
     let folder = tempfile::tempdir().unwrap();
     let (file, content) = (folder.path().join("bare.db"), random(5000));
     fs::write(&file, &content).unwrap();
-    assert!(complaint(command(folder.path(), OPEN)).contains("not a database"));
+    assert!(complaint(&mut command(folder.path(), OPEN)).contains("not a database"));
     assert_eq!(fs::read_to_string(&file).unwrap(), content);
 }

@@ -23,6 +23,7 @@ fn the_first_start_makes_a_private_folder_and_prints_the_invite_until_it_is_used
     };
     register("").refused("403 invite_required");
     register(&invite).is(201);
+    assert_eq!(admin("invite", &data).output().unwrap().stdout, format!("{invite}\n").as_bytes());
     second.stop();
     assert_eq!(Process::start(&data, &[]).stop(), "");
 }
@@ -31,12 +32,33 @@ fn the_first_start_makes_a_private_folder_and_prints_the_invite_until_it_is_used
 fn a_bad_configuration_stops_the_start_and_says_what_to_do() {
     let (data, other) = (tempdir().unwrap(), tempdir().unwrap());
     let running = Process::start(data.path(), OPEN);
-    assert!(complaint(command(data.path(), OPEN)).contains("another bare-server is using it"));
-    assert!(complaint(command(other.path(), &["--listen", &running.address.to_string()])).contains("--listen"));
-    assert!(complaint(command(other.path(), &["--trusted-proxy", "nginx"])).contains("such as 127.0.0.1"));
-    assert!(complaint(command(other.path(), &["--push-contact", "me"])).contains("mailto:"));
+    assert!(complaint(&mut command(data.path(), OPEN)).contains("another bare-server is using it"));
+    assert!(complaint(&mut command(other.path(), &["--listen", &running.address.to_string()])).contains("--listen"));
+    assert!(complaint(&mut command(other.path(), &["--trusted-proxy", "nginx"])).contains("such as 127.0.0.1"));
+    assert!(complaint(&mut command(other.path(), &["--push-contact", "me"])).contains("mailto:"));
     running.world().person("alice");
     assert!(running.stop().contains("rate limits are off"));
+}
+
+#[test]
+fn a_backup_taken_under_load_holds_all_that_was_accepted_before_it_and_overwrites_nothing() {
+    let (data, parent) = (tempdir().unwrap(), tempdir().unwrap());
+    let copy = parent.path().join("copy");
+    assert!(complaint(admin("backup", data.path()).arg(&copy)).contains("holds no server's data"));
+    let server = Process::start(data.path(), OPEN);
+    let [alice, bob] = server.world().people(["alice", "bob"]);
+    let mut sent: Vec<String> = (0..20).map(|_| alice.write_to("bob")).collect();
+    let mut backup = admin("backup", data.path()).arg(&copy).spawn().unwrap();
+    while backup.try_wait().unwrap().is_none() {
+        sent.push(alice.write_to("bob"));
+    }
+    assert!(backup.wait().unwrap().success());
+    assert!(complaint(admin("backup", &copy).arg(data.path())).contains("not empty"));
+    assert_eq!(copy.join("bare.db").metadata().unwrap().permissions().mode() & 0o077, 0);
+
+    let restored = Process::start(&copy, OPEN);
+    let queue = Person { world: restored.world(), ..bob }.queue();
+    assert!(queue.len() >= 20 && sent.starts_with(&queue));
 }
 
 #[test]

@@ -27,8 +27,14 @@ pub fn command(data: &Path, flags: &[&str]) -> Command {
     command
 }
 
-/// What a start that must fail says.
-pub fn complaint(mut command: Command) -> String {
+pub fn admin(name: &str, data: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bare-server"));
+    command.args([name, "--data"]).arg(data);
+    command
+}
+
+/// What a command that must fail says.
+pub fn complaint(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(!output.status.success() && output.stdout.is_empty());
     String::from_utf8(output.stderr).unwrap()

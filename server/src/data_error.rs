@@ -2,9 +2,11 @@ use std::{fmt, io};
 
 use crate::store::Fault;
 
-/// Why a server cannot use its data.
+/// Why a data folder cannot be used.
 #[derive(Debug)]
-pub enum StartError {
+pub enum DataError {
+    /// No server has kept its data there.
+    Empty,
     /// Another server has the folder.
     InUse,
     /// A newer build wrote the data. It has not been touched.
@@ -22,9 +24,10 @@ pub enum StartError {
     Database(String),
 }
 
-impl fmt::Display for StartError {
+impl fmt::Display for DataError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Empty => f.write_str("it holds no server's data; name the right one with --data"),
             Self::InUse => f.write_str("another bare-server is using it; stop that one, or choose another with --data"),
             Self::NewerFormat { found, known } => {
                 write!(f, "its data has format {found} and this build reads up to {known}; run a newer bare-server")
@@ -36,15 +39,15 @@ impl fmt::Display for StartError {
     }
 }
 
-impl std::error::Error for StartError {}
+impl std::error::Error for DataError {}
 
-impl From<io::Error> for StartError {
+impl From<io::Error> for DataError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }
 }
 
-impl From<Fault> for StartError {
+impl From<Fault> for DataError {
     fn from(fault: Fault) -> Self {
         Self::Database(fault.to_string())
     }

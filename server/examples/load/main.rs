@@ -1,0 +1,184 @@
+//! Loads a server on loopback and prints one figure. `scripts/bench server` runs it on Bare and on its peers.
+
+mod connection;
+mod dialect;
+
+use std::{
+    cell::{Cell, RefCell},
+    fs,
+    rc::Rc,
+    time::Duration,
+};
+
+use clap::{Parser, ValueEnum};
+use tokio::{
+    task::{JoinSet, LocalSet, spawn_local},
+    time::{Instant, sleep, sleep_until},
+};
+
+use self::{
+    connection::Connection,
+    dialect::{Dialect, Listener, Route, Target},
+};
+
+const SENDERS: usize = 64;
+
+#[derive(Parser)]
+struct Options {
+    dialect: Dialect,
+    work: Work,
+    port: u16,
+    /// The server's process, whose memory `idle` reads
+    pid: u32,
+    #[arg(long, default_value_t = 6)]
+    seconds: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Work {
+    /// Sends a second, each delivered to three of 600 streams
+    Direct,
+    /// The same with a million deliveries queued for absent devices
+    Queued,
+    /// Deliveries a second in a room of 100
+    Room,
+    /// The 99th percentile from send to delivery at 1,000 sends a second, in milliseconds
+    Latency,
+    /// KiB of memory for each of 2,000 idle streams
+    Idle,
+    /// Envelopes a second from a queue of 20,000
+    Backlog,
+}
+
+/// What the streams have received.
+struct Tally {
+    epoch: Instant,
+    delivered: Cell<usize>,
+    /// In microseconds.
+    delays: RefCell<Vec<u32>>,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    println!("{}", LocalSet::new().run_until(measure(Options::parse())).await);
+}
+
+async fn measure(Options { dialect, work, port, pid, seconds }: Options) -> f64 {
+    let (target, duration) = (Target { dialect, port }, Duration::from_secs(seconds));
+    let tally = Rc::new(Tally { epoch: Instant::now(), delivered: Cell::new(0), delays: RefCell::default() });
+    let exchange = async |(routes, listeners): (Vec<Route>, _), copies, gap| {
+        listen(target, listeners, &tally).await;
+        let start = Instant::now();
+        let sent = send(target, routes, &tally, gap, move |_| start.elapsed() < duration).await;
+        tally.reaches(sent * copies).await;
+        sent as f64 / start.elapsed().as_secs_f64()
+    };
+    match work {
+        Work::Direct => exchange(target.direct("pair", 600).await, 3, None).await,
+        Work::Queued => {
+            send(target, target.direct("absent", 64).await.0, &tally, None, |sent| sent * 3 < 1_000_000).await;
+            exchange(target.direct("pair", 600).await, 3, None).await
+        }
+        Work::Room => 99.0 * exchange(target.room(100).await, 99, None).await,
+        Work::Latency => {
+            exchange(target.direct("pair", 600).await, 3, Some(Duration::from_millis(1))).await;
+            let mut delays = tally.delays.take();
+            let rank = delays.len() * 99 / 100;
+            f64::from(*delays.select_nth_unstable(rank).1) / 1000.0
+        }
+        Work::Idle => {
+            let (listeners, before) = (target.idle(2000).await, resident_kib(pid));
+            listen(target, listeners, &tally).await;
+            sleep(Duration::from_secs(1)).await;
+            (resident_kib(pid) - before) / 2000.0
+        }
+        Work::Backlog => {
+            let (routes, listeners) = target.room(2).await;
+            let sent = send(target, routes, &tally, None, |sent| sent < 20_000).await;
+            let start = Instant::now();
+            listen(target, listeners, &tally).await;
+            tally.reaches(sent).await;
+            sent as f64 / start.elapsed().as_secs_f64()
+        }
+    }
+}
+
+/// Sends flat out, or one message every `gap`, and returns how many. A message carries the time when it was due.
+async fn send(
+    target: Target,
+    routes: Vec<Route>,
+    tally: &Tally,
+    gap: Option<Duration>,
+    go_on: impl Fn(usize) -> bool + Copy + 'static,
+) -> usize {
+    let (routes, sent, epoch, start) = (Rc::new(routes), Rc::new(Cell::new(0)), tally.epoch, Instant::now());
+    let mut senders = JoinSet::new();
+    for _ in 0..SENDERS {
+        let (routes, sent) = (routes.clone(), sent.clone());
+        senders.spawn_local(async move {
+            let mut connection = Connection::open(target.port).await;
+            while go_on(sent.get()) {
+                let number = sent.replace(sent.get() + 1);
+                let due = gap.map_or_else(Instant::now, |gap| start + gap * number as u32);
+                if gap.is_some() {
+                    sleep_until(due).await;
+                }
+                routes[number % routes.len()].send(&mut connection, (due - epoch).as_micros() as u64).await;
+            }
+        });
+    }
+    senders.join_all().await;
+    sent.get()
+}
+
+/// Opens the streams. On Bare each also acknowledges, at the interval that the server asks for.
+async fn listen(target: Target, listeners: Vec<Listener>, tally: &Rc<Tally>) {
+    for listener in listeners {
+        let (mut stream, tally) = (listener.open(target).await, tally.clone());
+        let unacknowledged = Rc::new(RefCell::new(Vec::new()));
+        if target.dialect == Dialect::Bare {
+            spawn_local(acknowledge(target, listener, unacknowledged.clone()));
+        }
+        spawn_local(async move {
+            loop {
+                let line = stream.line().await;
+                let Some(due) = dialect::stamp_in(line) else { continue };
+                tally.delays.borrow_mut().push((tally.epoch.elapsed().as_micros() as u64 - due) as u32);
+                tally.delivered.set(tally.delivered.get() + 1);
+                unacknowledged.borrow_mut().extend(target.id_in(line));
+            }
+        });
+    }
+}
+
+async fn acknowledge(target: Target, listener: Listener, unacknowledged: Rc<RefCell<Vec<String>>>) {
+    let (mut connection, mut interval) = (None, fastrand::u64(..2000));
+    loop {
+        sleep(Duration::from_millis(interval)).await;
+        interval = interval.max(2000);
+        // These rates are far past what one ack in each interval can carry.
+        for ids in unacknowledged.take().chunks(bare_protocol::limits::ACK_IDS) {
+            let mut open = if let Some(open) = connection.take() { open } else { Connection::open(target.port).await };
+            interval = listener.ack(&mut open, ids).await;
+            connection = Some(open);
+        }
+    }
+}
+
+impl Tally {
+    async fn reaches(&self, expected: usize) {
+        let start = Instant::now();
+        while self.delivered.get() < expected {
+            assert!(start.elapsed().as_secs() < 60, "only {} of {expected} were delivered", self.delivered.get());
+            sleep(Duration::from_millis(1)).await;
+        }
+        assert_eq!(self.delivered.get(), expected);
+    }
+}
+
+fn resident_kib(pid: u32) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse().unwrap()
+}
