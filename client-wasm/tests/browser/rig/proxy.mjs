@@ -1,0 +1,85 @@
+// Stands between a browser and the server. It records every request, and fails in whatever way a test asks.
+
+import { once } from "node:events";
+import http from "node:http";
+import { buffer } from "node:stream/consumers";
+import { serve } from "../../../../scripts/harness/harness.mjs";
+
+export const never = () => new Promise(() => {});
+
+export class RecordingProxy {
+  /** `{ route, headers, query, body, at, status, open }` for each request but preflights, oldest first. */
+  requests = [];
+  /** Is awaited before a request goes on to the server. */
+  beforeRequest = (_record) => {};
+  /** Is awaited before the server's reply goes back. */
+  beforeReply = (_record) => {};
+  /** Passes on one piece of a reply's body. */
+  relay = (_record, chunk, write) => write(chunk);
+  #responses = new Set();
+  #isDown = false;
+
+  static async start(target) {
+    const proxy = new RecordingProxy();
+    proxy.url = await serve((request, response) =>
+      proxy.#forward(target, request, response).catch(() => response.destroy()),
+    );
+    return proxy;
+  }
+
+  /** Cuts what is open, and whatever comes until `comeUp()`. */
+  goDown() {
+    this.#isDown = true;
+    for (const response of this.#responses) response.destroy();
+  }
+
+  comeUp() {
+    this.#isDown = false;
+  }
+
+  /** `route` is a method and a path, such as "POST /api/ack". */
+  seen(route) {
+    return this.requests.filter((record) => record.route === route);
+  }
+
+  get streams() {
+    return this.seen("GET /api/events");
+  }
+
+  get acknowledged() {
+    const accepted = this.seen("POST /api/ack").filter((ack) => ack.status === 204);
+    return new Set(accepted.flatMap((ack) => ack.body.ids));
+  }
+
+  async #forward(target, request, response) {
+    if (this.#isDown) return response.destroy();
+    const { method, headers } = request;
+    const { pathname, searchParams: query } = new URL(request.url, target);
+    const record = { route: `${method} ${pathname}`, headers, query, at: performance.now(), open: true };
+    const hangUp = new AbortController();
+    this.#responses.add(response);
+    response.on("close", () => {
+      record.open = false;
+      this.#responses.delete(response);
+      hangUp.abort();
+    });
+
+    const body = await buffer(request);
+    if (body.length) record.body = JSON.parse(body);
+    if (method !== "OPTIONS") this.requests.push(record);
+    await this.beforeRequest(record);
+
+    // A write goes through even if the browser has gone, so that its record tells what the server did.
+    const signal = method === "GET" ? hangUp.signal : undefined;
+    const upstream = http.request(target, { method, headers, path: request.url, signal, agent: false });
+    upstream.on("error", () => response.destroy());
+    const [reply] = await once(upstream.end(body), "response");
+    record.status = reply.statusCode;
+    await this.beforeReply(record);
+
+    response.writeHead(reply.statusCode, reply.headers).flushHeaders();
+    const write = (chunk) => response.write(chunk) || once(response, "drain", { signal: hangUp.signal });
+    for await (const chunk of reply) await this.relay(record, chunk, write);
+    response.end();
+  }
+}

@@ -1,0 +1,77 @@
+// Several tabs of one profile, in Chromium, which can also crash and freeze a tab on demand.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { becomes, eventually, never, Rig, SLOW, waitingFor } from "./rig/index.mjs";
+import { tabsInAnyBrowser, takeOver } from "./tab-cases.mjs";
+
+const rig = new Rig();
+
+tabsInAnyBrowser(rig);
+
+test("when the leading tab crashes, another takes over and sends what was pending, once", (t) =>
+  takeOver(rig, t, (leader) => leader.crash()));
+
+test("a leader that is frozen with the freeze event hands over, and follows when it wakes", (t) =>
+  takeOver(rig, t, (leader) => leader.freeze({ announced: true })));
+
+test("a frozen tab keeps no transaction open and begins none, so it holds up no other tab", async (t) => {
+  const { profile, bob, tab: busy } = await rig.pair(t);
+  const other = await profile.tab();
+  await busy.run((chat) => {
+    const read = () => client.chat(chat).history().then(read, read);
+    read();
+  }, bob.dm);
+  await busy.run(() => {
+    // Later than the package's own listener.
+    document.addEventListener("freeze", () => {
+      globalThis.atFreeze = { begun: hooks.begun, alive: hooks.aliveTransactions() };
+    });
+    addEventListener("resume", () => Object.assign(atFreeze, { begunSince: hooks.begun - atFreeze.begun }), true);
+  });
+  const resume = await busy.freeze({ announced: true });
+  await other.chat(bob.dm).send("meanwhile");
+  await other.shows(bob.dm, ["meanwhile"]);
+  await resume();
+  const { alive, begunSince } = await busy.run(() => atFreeze);
+  assert.deepEqual({ alive, begunSince }, { alive: 0, begunSince: 0 });
+  await busy.shows(bob.dm, ["meanwhile"]);
+});
+
+test("a leader that stops without warning loses its lock, and follows when it wakes", (t) =>
+  takeOver(rig, t, (leader) => leader.freeze({ announced: false })));
+
+test("a follower that closes in mid-send still has its message sent, once", async (t) => {
+  const { profile, bob, tab: leader } = await rig.pair(t);
+  const follower = await profile.tab();
+  await follower.chat(bob.dm).send("told");
+  await follower.close();
+  await becomes(() => waitingFor(bob), ["told"]);
+  await leader.shows(bob.dm, ["told"]);
+});
+
+test("a follower that dies between storing a message and telling the leader still has it sent", async (t) => {
+  const { profile, bob, tab: leader } = await rig.pair(t);
+  const follower = await (await profile.tab()).reaches("online");
+  await follower.run(() => {
+    BroadcastChannel.prototype.postMessage = () => {};
+  });
+  await follower.chat(bob.dm).send("untold");
+  await follower.crash();
+  await leader.page.bringToFront();
+  await becomes(() => waitingFor(bob), ["untold"]);
+  await leader.shows(bob.dm, ["untold"]);
+});
+
+// No page can end another's transaction. Chromium does, after a minute.
+test("a leader that hangs inside a writing transaction delays the other tabs, and loses nothing", SLOW, async (t) => {
+  const { nick, profile, proxy, bob, tab: leader } = await rig.pair(t);
+  const follower = await (await profile.tab()).reaches("online");
+  proxy.beforeRequest = ({ route }) => route === "GET /stuck" && never();
+  await leader.run((url) => Object.assign(hooks, { beforeWrite: () => hooks.standStill(url) }), `${proxy.url}/stuck`);
+  await bob.send({ dm: nick }, "in");
+  await eventually(() => proxy.seen("GET /stuck").length);
+  await follower.page.bringToFront();
+  await eventually(() => follower.leads());
+  await follower.shows(bob.dm, ["in"]);
+});
