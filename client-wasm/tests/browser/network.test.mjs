@@ -1,6 +1,7 @@
 // Links that go silent, logins that are revoked, and a real reverse proxy.
 
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { test } from "node:test";
 import { becomes, eventually, never, PASSWORD, Rig, SLOW, sendAll, waitingFor } from "./rig/index.mjs";
 import { startNginx } from "./rig/nginx.mjs";
@@ -73,6 +74,24 @@ test("the browser going offline and online again loses nothing either way", asyn
   await tab.page.setOfflineMode(false);
   await becomes(async () => (await tab.texts(bob.dm)).sort(), ["in", "out"]);
   assert.deepEqual(await waitingFor(bob), ["out"]);
+});
+
+// A browser opens six connections to a server, so their look-ups queue.
+test("mail from 30 strangers becomes readable although the look-up of their keys is slow", async (t) => {
+  const { nick, profile, proxy, tab } = await rig.pair(t);
+  await tab.close();
+  const strangers = await Promise.all(Array.from({ length: 30 }, () => rig.peer("stranger")));
+  for (const stranger of strangers) await sendAll(stranger, { dm: nick }, ["hello", "are you there?"]);
+  const lookUps = new EventEmitter().setMaxListeners(0);
+  proxy.beforeRequest = ({ route }) => route.startsWith("GET /api/users/") && once(lookUps, "released");
+
+  const reopened = await profile.tab();
+  await becomes(() => reopened.unread(), 60);
+  proxy.beforeRequest = () => {};
+  lookUps.emit("released");
+  for (const { dm } of strangers) await reopened.shows(dm, ["hello", "are you there?"]);
+  assert.equal(await reopened.unread(), 60);
+  await profile.drains(60);
 });
 
 // A proxy that buffered the stream would hold these few bytes back until the client gave up and made another.

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { becomes, eventually, never, Rig, SLOW, waitingFor } from "./rig/index.mjs";
+import { becomes, eventually, never, PASSWORD, Rig, SLOW, waitingFor } from "./rig/index.mjs";
 import { tabsInAnyBrowser, takeOver } from "./tab-cases.mjs";
 
 const rig = new Rig();
@@ -74,4 +74,38 @@ test("a leader that hangs inside a writing transaction delays the other tabs, an
   await follower.page.bringToFront();
   await eventually(() => follower.leads());
   await follower.shows(bob.dm, ["in"]);
+});
+
+test("a frozen tab holds up neither signing out nor signing in, and wakes to the new account", async (t) => {
+  const { nick, profile, bob, tab: frozen } = await rig.pair(t);
+  const tab = await profile.tab();
+  await bob.send({ dm: nick }, "for the first account");
+  await tab.shows(bob.dm, ["for the first account"]);
+  const resume = await frozen.freeze({ announced: true });
+
+  await tab.client.signOut();
+  const next = rig.nick("carol");
+  await tab.client.register({ nick: next, password: PASSWORD });
+  await bob.send({ dm: next }, "for the second");
+  await tab.shows(bob.dm, ["for the second"]);
+  await resume();
+  await becomes(async () => (await frozen.account())?.nick, next);
+  await frozen.shows(bob.dm, ["for the second"]);
+});
+
+test("a leader that goes to another page and comes back hands over, and catches up", async (t) => {
+  const { nick, profile, bob, tab } = await rig.pair(t);
+  const other = await profile.tab();
+  await tab.page.goto(`${profile.site}/?elsewhere`);
+  await bob.send({ dm: nick }, "meanwhile");
+  await other.shows(bob.dm, ["meanwhile"]);
+
+  await tab.page.goBack();
+  const wasKept = await tab.run(() => "client" in globalThis);
+  t.diagnostic(`the browser ${wasKept ? "kept the page" : "loaded the page again"}`);
+  if (!wasKept) await tab.open({ server: profile.proxy.url });
+  await becomes(() => tab.unread(), 1);
+  await other.close();
+  await tab.chat(bob.dm).send("back");
+  await becomes(() => waitingFor(bob), ["back"]);
 });

@@ -51,11 +51,17 @@ export class Profile {
   /** The package in a dedicated Worker. */
   async worker() {
     const tab = await this.blankTab();
-    const created = new Promise((resolve) => tab.page.once("workercreated", resolve));
     await tab.run(() => {
-      globalThis.worker = new Worker("/rig/hooks.js", { type: "module" });
+      globalThis.worker = new Worker("/rig/worker.js", { type: "module" });
     });
-    return (await new Tab(tab.page, await created).hook()).open({ server: this.proxy.url });
+    const ask = (expression) =>
+      new Promise((resolve) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = ({ data }) => resolve(data);
+        worker.postMessage(expression, [port2]);
+      });
+    const inside = new Tab(tab.page, { evaluate: (expression) => tab.page.evaluate(ask, expression) });
+    return (await inside.hook()).open({ server: this.proxy.url });
   }
 
   /** A tab that is online with a new account. */

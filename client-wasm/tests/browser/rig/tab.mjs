@@ -23,7 +23,7 @@ export async function becomes(read, expected) {
 }
 
 export class Tab {
-  /** `realm` is `page`, or a Worker of it. */
+  /** `realm` evaluates expressions, in `page` or in a Worker of it. */
   constructor(page, realm = page) {
     Object.assign(this, { page, realm });
   }
