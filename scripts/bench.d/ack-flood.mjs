@@ -1,0 +1,77 @@
+// ADR-063's measurement, under the real rate limits: four people each send one account 30 messages a minute for three
+// minutes. Near the end it makes ten other writes and leaves a room. One account has one device and another has three,
+// each on a server of its own. Exits with 1 if a figure misses its mark.
+//
+//   scripts/bench ack-flood [--seconds 180] [--browser chromium|firefox]
+
+import { startBrowser, startServer } from "../harness/harness.mjs";
+import { Peer, sleep } from "../harness/peer.mjs";
+import { printTable } from "./client/figures.mjs";
+import { eventually, flags, Profile } from "./client/stage.mjs";
+
+const { seconds, browser: browserName } = flags({ seconds: 180, browser: "chromium" });
+const [SENDERS, PACE_MS, PROBES] = [4, 2000, 10];
+const EACH = Math.floor((seconds * 1000) / PACE_MS);
+const browser = await startBrowser(browserName);
+
+async function prepare(devices) {
+  const server = await startServer({ flags: ["--open-registration"] });
+  const [profiles, tabs, senders] = [[], [], []];
+  for (let i = 0; i < devices; i++) {
+    profiles.push(await Profile.start(browser, server));
+    tabs.push(await profiles[i][i === 0 ? "register" : "signIn"]("reader"));
+  }
+  for (let i = 0; i < SENDERS; i++) senders.push(await Peer.register(server.url, `sender_${i}`));
+  return { profiles, tabs, senders, room: await senders[0].createRoom("Noisy", ["reader"]) };
+}
+
+async function flood(sender, start) {
+  for (let i = 0; i < EACH; i++) {
+    await sleep(start + i * PACE_MS - performance.now());
+    await sender.send({ dm: "reader" }, `message ${i}`);
+  }
+}
+
+async function probe(tab, room, bystander) {
+  await sleep(seconds * 900);
+  for (let i = 0; i < PROBES; i++) await tab.client.unblock(bystander).catch(() => {});
+  await tab
+    .chat(`room:${room}`)
+    .leave()
+    .catch(() => {});
+}
+
+async function measure({ profiles, tabs, senders, room }) {
+  const [start, envelopes] = [performance.now(), SENDERS * EACH];
+  const floods = senders.map((sender, i) => flood(sender, start + (i * PACE_MS) / SENDERS));
+  await Promise.all([...floods, probe(tabs[0], room, senders[0].nick)]);
+  // What is still queued after the wait is counted below.
+  await eventually(() => profiles.every(({ proxy }) => proxy.acknowledged.size >= envelopes)).catch(() => {});
+
+  const requests = profiles.flatMap(({ proxy }) => proxy.requests);
+  const statuses = (route) => requests.filter((request) => request.route === route).map(({ status }) => status);
+  const acks = requests.filter(({ route }) => route === "POST /api/ack").map(({ at }) => at);
+  const queues = await Promise.all(profiles.map((profile) => profile.asPeer.queue()));
+  return {
+    devices: tabs.length,
+    envelopes,
+    "stored on each": Math.min(...(await Promise.all(tabs.map((tab) => tab.unread())))),
+    acks: acks.length,
+    "most in a minute": Math.max(...acks.map((from) => acks.filter((at) => at >= from && at < from + 60_000).length)),
+    "429s": requests.filter(({ status }) => status === 429).length,
+    "probes accepted": statuses(`DELETE /api/blocks/${senders[0].nick}`).filter((status) => status === 204).length,
+    "left at first try": statuses(`POST /api/rooms/${room}/leave`).join() === "204",
+    "still queued": queues.flat().length,
+  };
+}
+
+const isMet = (row) =>
+  row["stored on each"] === row.envelopes &&
+  row["most in a minute"] <= 30 + row.devices &&
+  row["429s"] + row["still queued"] === 0 &&
+  row["probes accepted"] === PROBES &&
+  row["left at first try"];
+
+const rows = await Promise.all([await prepare(1), await prepare(3)].map(measure));
+printTable(`Acks under a flood of ${seconds} s, ${browserName}`, rows);
+process.exit(rows.every(isMet) ? 0 : 1);
