@@ -2,11 +2,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ulid } from "../../scripts/harness/peer.mjs";
 import { json } from "./link.mjs";
-import { inBrowsers, received } from "./world.mjs";
+import { FULL, inBrowsers, inChromium, received } from "./world.mjs";
 
 const draft = () => document.querySelector("textarea")?.value;
 
-inBrowsers("a chat", (world) => {
+const suite = FULL ? inBrowsers : inChromium;
+
+suite("a chat", (world) => {
   /** A person with their chat with a peer open. */
   async function chat(nick) {
     const [tab, peer] = [await world.person(nick), await world.peer(`${nick}_friend`)];

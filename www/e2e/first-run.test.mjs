@@ -22,7 +22,7 @@ test("two browser profiles follow the printed invite link, register and chat", a
   await alice.register("@Alice ");
   let bob = await launch(BROWSERS[0], bobsProfile, invite);
   await bob.register("bob");
-  assert.doesNotMatch(await bob.page.evaluate(() => location.href), /invite/);
+  await bob.expect("#/", () => location.hash);
 
   await alice.click("Start a chat");
   await alice.fill({ Nick: "@Bob" });

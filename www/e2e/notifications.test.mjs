@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { json as readJson } from "node:stream/consumers";
 import { test } from "node:test";
 import { until } from "../../scripts/harness/peer.mjs";
-import { inBrowsers } from "./world.mjs";
+import { inChromium } from "./world.mjs";
 
 const ENDPOINT = "https://push.invalid/subscription";
 
@@ -34,78 +34,72 @@ const shown = async () => {
 };
 
 // Only Chromium lets a test deliver a push.
-inBrowsers(
-  "notifications",
-  (world) => {
-    /** The link keeps subscriptions from the server, which would otherwise dial their endpoint. */
-    async function notified(nick) {
-      const tab = await world.person(nick, withoutPushService);
-      const subscriptions = [];
-      tab.link.override(/PUT \/api\/devices\/.*\/push/, async (request, response) => {
-        subscriptions.push(await readJson(request));
-        response.writeHead(204).end();
-      });
-      await world.browser.defaultBrowserContext().overridePermissions(tab.link.url, ["notifications"]);
-      await tab.go("/settings");
-      await tab.sees("Off");
-      await tab.click("Notifications");
-      await tab.sees("even while Bare is closed");
-      return { tab, subscriptions };
-    }
-
-    test("a message in the open chat of a hidden tab stays unread and raises a notification", async () => {
-      const [{ tab }, ben, cat] = [await notified("ann"), await world.peer("ben"), await world.peer("cat")];
-      await cat.send({ dm: "ann" }, "Chatter");
-      await tab.go("/chat/dm:cat/details");
-      await tab.click("Mute");
-      await tab.count("[aria-label=Muted]", 1);
-      await tab.go("/chat/dm:ben");
-
-      const windowId = await tab.page.windowId();
-      await world.browser.setWindowBounds(windowId, { windowState: "minimized" });
-      await tab.expect("hidden", () => document.visibilityState);
-      await cat.send({ dm: "ann" }, "More chatter");
-      await tab.count("[aria-label='2 unread']", 1);
-      await ben.send({ dm: "ann" }, "Dinner?");
-      await tab.expect(["dm:ben @ben: Dinner?"], shown);
-      await tab.expect("(1) Bare", () => document.title);
-
-      await world.browser.setWindowBounds(windowId, { windowState: "normal" });
-      await tab.expect("Bare", () => document.title);
-      await tab.sees("New messages");
-      await tab.expect([], shown);
+inChromium("notifications", (world) => {
+  /** The link keeps subscriptions from the server, which would otherwise dial their endpoint. */
+  async function notified(nick) {
+    const tab = await world.person(nick, withoutPushService);
+    const subscriptions = [];
+    tab.link.override(/PUT \/api\/devices\/.*\/push/, async (request, response) => {
+      subscriptions.push(await readJson(request));
+      response.writeHead(204).end();
     });
+    await world.browser.defaultBrowserContext().overridePermissions(tab.link.url, ["notifications"]);
+    await tab.go("/settings");
+    await tab.sees("Off");
+    await tab.click("Notifications");
+    await tab.sees("even while Bare is closed");
+    return { tab, subscriptions };
+  }
 
-    test("each start restores the subscription, and a push is shown in the person's language and opens its chat", async () => {
-      const { tab, subscriptions } = await notified("dan");
-      await tab.page.select("select:has([value=ru])", "ru");
-      subscriptions.length = 0;
-      await tab.page.reload();
-      await until(() => subscriptions.length, "the subscription", 60_000);
-      assert.equal(subscriptions[0].subscription.endpoint, ENDPOINT);
-      await tab.expect(true, () => navigator.serviceWorker.controller.scriptURL.endsWith("=ru"));
-      await tab.installed();
+  test("a message in the open chat of a hidden tab stays unread and raises a notification", async () => {
+    const [{ tab }, ben, cat] = [await notified("ann"), await world.peer("ben"), await world.peer("cat")];
+    await cat.send({ dm: "ann" }, "Chatter");
+    await tab.go("/chat/dm:cat/details");
+    await tab.click("Mute");
+    await tab.count("[aria-label=Muted]", 1);
+    await tab.go("/chat/dm:ben");
 
-      const devtools = await tab.page.createCDPSession();
-      const registrations = [];
-      devtools.on("ServiceWorker.workerRegistrationUpdated", (event) => registrations.push(...event.registrations));
-      await devtools.send("ServiceWorker.enable");
-      const own = () => registrations.find(({ scopeURL }) => scopeURL === `${tab.link.url}/`);
-      const { registrationId } = await until(own, "the registration", 60_000);
-      const data = JSON.stringify({ title: "@eve", body: "New message", chat: "dm:eve" });
-      await devtools.send("ServiceWorker.deliverPushMessage", { origin: tab.link.url, registrationId, data });
-      await tab.expect(["dm:eve @eve: Новое сообщение"], shown);
+    const windowId = await tab.page.windowId();
+    await world.browser.setWindowBounds(windowId, { windowState: "minimized" });
+    await tab.expect("hidden", () => document.visibilityState);
+    await cat.send({ dm: "ann" }, "More chatter");
+    await tab.count("[aria-label='2 unread']", 1);
+    await ben.send({ dm: "ann" }, "Dinner?");
+    await tab.expect(["dm:ben @ben: Dinner?"], shown);
+    await tab.expect("(1) Bare", () => document.title);
 
-      const worker = await world.browser.waitForTarget(
-        (target) => target.url() === `${tab.link.url}/sw.js?language=ru`,
-      );
-      await (await worker.worker()).evaluate(async () => {
-        const [notification] = await self.registration.getNotifications();
-        self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
-      });
-      await tab.sees("eve", ".conversation h1");
-      await tab.expect([], shown);
+    await world.browser.setWindowBounds(windowId, { windowState: "normal" });
+    await tab.expect("Bare", () => document.title);
+    await tab.sees("New messages");
+    await tab.expect([], shown);
+  });
+
+  test("each start restores the subscription, and a push is shown in the person's language and opens its chat", async () => {
+    const { tab, subscriptions } = await notified("dan");
+    await tab.page.select("select:has([value=ru])", "ru");
+    subscriptions.length = 0;
+    await tab.page.reload();
+    await until(() => subscriptions.length, "the subscription", 60_000);
+    assert.equal(subscriptions[0].subscription.endpoint, ENDPOINT);
+    await tab.expect(true, () => navigator.serviceWorker.controller.scriptURL.endsWith("=ru"));
+    await tab.installed();
+
+    const devtools = await tab.page.createCDPSession();
+    const registrations = [];
+    devtools.on("ServiceWorker.workerRegistrationUpdated", (event) => registrations.push(...event.registrations));
+    await devtools.send("ServiceWorker.enable");
+    const own = () => registrations.find(({ scopeURL }) => scopeURL === `${tab.link.url}/`);
+    const { registrationId } = await until(own, "the registration", 60_000);
+    const data = JSON.stringify({ title: "@eve", body: "New message", chat: "dm:eve" });
+    await devtools.send("ServiceWorker.deliverPushMessage", { origin: tab.link.url, registrationId, data });
+    await tab.expect(["dm:eve @eve: Новое сообщение"], shown);
+
+    const worker = await world.browser.waitForTarget((target) => target.url() === `${tab.link.url}/sw.js?language=ru`);
+    await (await worker.worker()).evaluate(async () => {
+      const [notification] = await self.registration.getNotifications();
+      self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
     });
-  },
-  ["chromium"],
-);
+    await tab.sees("eve", ".conversation h1");
+    await tab.expect([], shown);
+  });
+});

@@ -29,6 +29,9 @@ inBrowsers("other people", (world) => {
     await ann.click("Remove");
     await ann.sees("2 members");
     await ann.click("Rename the room");
+    await ann.fill({ "Room name": "x".repeat(65) });
+    await ann.click("Save");
+    await ann.sees("1 to 64 characters");
     await ann.fill({ "Room name": "Cousins" });
     await ann.click("Save");
     await ann.sees("Cousins", ".profile");

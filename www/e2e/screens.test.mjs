@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
-import { json } from "./link.mjs";
-import { INSECURE_HOST, inBrowsers } from "./world.mjs";
+import { json, startLink } from "./link.mjs";
+import { FULL, INSECURE_HOST, inChromium } from "./world.mjs";
 
 const PICTURES = process.env.BARE_SCREENSHOTS;
 const PHONE = { width: 360, height: 720 };
@@ -15,7 +15,7 @@ const LOOKS = [
   [DESKTOP, "light"],
   [PHONE, "light"],
   [DESKTOP, "dark"],
-].slice(0, PICTURES || process.env.BARE_FULL ? 4 : 2);
+].slice(0, PICTURES || FULL ? 4 : 2);
 
 async function inspect({ page }, name) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
@@ -44,96 +44,98 @@ async function visit(tab, address, text, name) {
   await inspect(tab, name);
 }
 
-inBrowsers(
-  "every screen is accessible",
-  (world) => {
-    test("before the chats", async () => {
-      const tab = await world.device();
-      await tab.signIn("nobody");
-      await tab.sees("Wrong nick or password");
-      await inspect(tab, "sign-in");
-      await visit(tab, "invite=code", "Repeat the password", "register");
+inChromium("every screen is accessible", (world) => {
+  test("before the chats", async () => {
+    const tab = await world.device();
+    await tab.signIn("nobody");
+    await tab.sees("Wrong nick or password");
+    await inspect(tab, "sign-in");
+    await visit(tab, "invite=code", "Repeat the password", "register");
 
-      const insecure = await world.open(`http://${INSECURE_HOST}:${world.server.port}/`);
-      await insecure.sees("Bare needs HTTPS");
-      await inspect(insecure, "needs-https");
-    });
+    const insecure = await world.open(`http://${INSECURE_HOST}:${world.server.port}/`);
+    await insecure.sees("Bare needs HTTPS");
+    await inspect(insecure, "needs-https");
 
-    test("the settings", async () => {
-      const tab = await world.person("ann");
-      await visit(tab, "/", "No chats yet", "no-chats");
-      await visit(tab, "/chat/dm:ann", "They reach all your devices", "empty-chat");
-      await visit(tab, "/nowhere", "There is nothing here", "not-found");
-      await visit(tab, "/settings", "Your fingerprint", "settings");
-      await visit(tab, "/settings/blocked", "Nobody is blocked", "nobody-blocked");
-      await visit(tab, "/settings/archive", "Save a copy", "archive");
-      await visit(tab, "/settings/password", "New password", "password");
-      await visit(tab, "/settings/sign-out", "erases every message", "sign-out");
-      await visit(tab, "/settings/delete", "cannot be undone", "delete-account");
+    const broken = await startLink(world.server);
+    broken.override(/\.wasm/, (request) => request.socket.destroy());
+    const unloaded = await world.open(broken.url);
+    await unloaded.sees("Bare could not start");
+    await inspect(unloaded, "start-failed");
+  });
 
-      const other = await world.device();
-      await other.signIn("ann");
-      await other.connection("online");
-      await visit(tab, "/settings/devices", "Last seen", "devices");
-      await tab.page.click(".page li button");
-      await tab.sees("change your password too");
-      await inspect(tab, "question");
-      await tab.click("Remove");
-      await visit(other, "/", "This device was signed out", "signed-out");
-      await tab.disconnect();
-      await tab.sees("The server cannot be reached");
-      await inspect(tab, "devices-offline");
-    });
+  test("the settings", async () => {
+    const tab = await world.person("ann");
+    await visit(tab, "/", "No chats yet", "no-chats");
+    await visit(tab, "/chat/dm:ann", "They reach all your devices", "empty-chat");
+    await visit(tab, "/nowhere", "There is nothing here", "not-found");
+    await visit(tab, "/settings", "Your fingerprint", "settings");
+    await visit(tab, "/settings/blocked", "Nobody is blocked", "nobody-blocked");
+    await visit(tab, "/settings/archive", "Save a copy", "archive");
+    await visit(tab, "/settings/password", "New password", "password");
+    await visit(tab, "/settings/sign-out", "erases every message", "sign-out");
+    await visit(tab, "/settings/delete", "cannot be undone", "delete-account");
 
-    test("chats and people", async () => {
-      const tab = await world.person("me");
-      const [dad, gran] = [await world.peer("dad"), await world.peer("gran")];
-      await gran.send({ dm: "me" }, "The parcel has arrived. Thank you, it fits!");
-      await dad.send({ dm: "me" }, "Call me when you land");
-      await tab.count(".entry", 2);
-      await visit(tab, "/new", "People you know", "new-chat");
-      await visit(tab, "/new/room", "Room name", "new-room");
-      await tab.fill({ "Room name": "Family", "Add by nick": "dad gran" });
-      await tab.click("Create the room");
-      await tab.sees("3 members");
-      await gran.loadRooms();
-      const [{ id: room }] = await dad.loadRooms();
-      await gran.send({ room }, "Who is coming on Sunday?");
-      await dad.send({ room }, "We are, around noon");
-      await dad.send({ room }, "I found the recipe: https://example.com/plum-cake");
-      await dad.ok("POST", "messages", { ...(await dad.envelope({ room }, "Garbled")), iv: "A".repeat(16) });
-      await tab.count(".bubble", 4);
-      await tab.send("Count me in. I will bring the plums and the big baking tin.");
-      await tab.count("[aria-label=Sent]", 1);
-      tab.link.override(/POST \/api\/messages/, json(507, { error: "quota", message: "" }));
-      await tab.send("And some cream");
-      await tab.sees("Not sent");
-      await inspect(tab, "room");
-      await tab.click("Message actions");
-      await tab.sees("Copy the text");
-      await inspect(tab, "message-menu");
-      await tab.page.keyboard.press("Escape");
-      await visit(tab, "/", "Call me when you land", "chats");
+    const other = await world.device();
+    await other.signIn("ann");
+    await other.connection("online");
+    await visit(tab, "/settings/devices", "Last seen", "devices");
+    await tab.page.click(".page li button");
+    await tab.sees("change your password too");
+    await inspect(tab, "question");
+    await tab.click("Remove");
+    await visit(other, "/", "This device was signed out", "signed-out");
+    await tab.disconnect();
+    await tab.sees("The server cannot be reached");
+    await inspect(tab, "devices-offline");
+  });
 
-      await tab.go(`/chat/room:${room}/details`);
-      await tab.click("Add people");
-      await inspect(tab, "room-details");
-      await visit(tab, "/chat/dm:gran/details", "Fingerprint", "person");
-      await tab.click("Block");
-      await tab.sees("Block @gran?");
-      await tab.click("Block");
-      await tab.sees("Unblock");
-      await visit(tab, "/settings/blocked", "Unblock", "blocked");
+  test("chats and people", async () => {
+    const tab = await world.person("me");
+    const [dad, gran] = [await world.peer("dad"), await world.peer("gran")];
+    await gran.send({ dm: "me" }, "The parcel has arrived. Thank you, it fits!");
+    await dad.send({ dm: "me" }, "Call me when you land");
+    await tab.count(".entry", 2);
+    await visit(tab, "/new", "People you know", "new-chat");
+    await visit(tab, "/new/room", "Room name", "new-room");
+    await tab.fill({ "Room name": "Family", "Add by nick": "dad gran" });
+    await tab.click("Create the room");
+    await tab.sees("3 members");
+    await gran.loadRooms();
+    const [{ id: room }] = await dad.loadRooms();
+    await gran.send({ room }, "Who is coming on Sunday?");
+    await dad.send({ room }, "We are, around noon");
+    await dad.send({ room }, "I found the recipe: https://example.com/plum-cake");
+    await dad.ok("POST", "messages", { ...(await dad.envelope({ room }, "Garbled")), iv: "A".repeat(16) });
+    await tab.count(".bubble", 4);
+    await tab.send("Count me in. I will bring the plums and the big baking tin.");
+    await tab.count("[aria-label=Sent]", 1);
+    tab.link.override(/POST \/api\/messages/, json(507, { error: "quota", message: "" }));
+    await tab.send("And some cream");
+    await tab.sees("Not sent");
+    await inspect(tab, "room");
+    await tab.click("Message actions");
+    await tab.sees("Copy the text");
+    await inspect(tab, "message-menu");
+    await tab.page.keyboard.press("Escape");
+    await visit(tab, "/", "Call me when you land", "chats");
 
-      tab.link.override(/GET \/api\/users\/dad/, json(200, { ...(await dad.ok("GET", "users/gran")), nick: "dad" }));
-      await tab.page.reload();
-      await visit(tab, "/chat/dm:dad/details", "New fingerprint", "changed-key");
-      await tab.disconnect();
-      await tab.go("/chat/dm:dad");
-      await tab.send("Just landed");
-      await tab.count(".message[data-state=pending]", 1);
-      await inspect(tab, "chat-offline");
-    });
-  },
-  ["chromium"],
-);
+    await tab.go(`/chat/room:${room}/details`);
+    await tab.click("Add people");
+    await inspect(tab, "room-details");
+    await visit(tab, "/chat/dm:gran/details", "Fingerprint", "person");
+    await tab.click("Block");
+    await tab.sees("Block @gran?");
+    await tab.click("Block");
+    await tab.sees("Unblock");
+    await visit(tab, "/settings/blocked", "Unblock", "blocked");
+
+    tab.link.override(/GET \/api\/users\/dad/, json(200, { ...(await dad.ok("GET", "users/gran")), nick: "dad" }));
+    await tab.page.reload();
+    await visit(tab, "/chat/dm:dad/details", "New fingerprint", "changed-key");
+    await tab.disconnect();
+    await tab.go("/chat/dm:dad");
+    await tab.send("Just landed");
+    await tab.count(".message[data-state=pending]", 1);
+    await inspect(tab, "chat-offline");
+  });
+});

@@ -7,21 +7,28 @@ import { Peer, until } from "../../scripts/harness/peer.mjs";
 import { startLink } from "./link.mjs";
 import { Tab } from "./tab.mjs";
 
-/** The default is both. */
 export const BROWSERS = process.env.BARE_BROWSERS?.split(",") ?? ["chromium", "firefox"];
 /** A name for this machine that browsers do not count as secure. */
 export const INSECURE_HOST = "bare.test";
 
-export function inBrowsers(title, define, browsers = BROWSERS) {
-  for (const name of browsers) {
-    describe(`${title}, in ${name}`, () => {
-      const world = new World(name);
-      before(() => world.start());
-      afterEach(() => world.closeTabs());
-      after(() => world.stop());
-      define(world);
-    });
-  }
+export const FULL = !!process.env.BARE_FULL;
+
+export function inBrowsers(title, define) {
+  for (const name of BROWSERS) suite(name, title, define);
+}
+
+export function inChromium(title, define) {
+  suite("chromium", title, define);
+}
+
+function suite(name, title, define) {
+  describe(`${title}, in ${name}`, () => {
+    const world = new World(name);
+    before(() => world.start());
+    afterEach(() => world.closeTabs());
+    after(() => world.stop());
+    define(world);
+  });
 }
 
 class World {

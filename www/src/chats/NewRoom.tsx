@@ -1,4 +1,3 @@
-import { Field } from "../parts/Field";
 import { type Fields, Form } from "../parts/Form";
 import { Page } from "../parts/Page";
 import { chatPath } from "../paths";
@@ -6,12 +5,13 @@ import { PeoplePicker, pickedPeople } from "../people/PeoplePicker";
 import { replace } from "../route";
 import { client } from "../session";
 import { t } from "../strings";
+import { blameName, RoomNameField } from "./roomName";
 
 export function NewRoom() {
   const words = t().newRoom;
 
   async function create(fields: Fields) {
-    const room = await client.createRoom(fields.text("name"), pickedPeople(fields));
+    const room = await client.createRoom(fields.text("name"), pickedPeople(fields)).catch(blameName);
     replace(chatPath(room.id));
   }
 
@@ -23,8 +23,4 @@ export function NewRoom() {
       </Form>
     </Page>
   );
-}
-
-export function RoomNameField(props: { initial?: string; main?: boolean }) {
-  return <Field name="name" label={t().room.name} hint={t().room.nameHint} prose {...props} />;
 }

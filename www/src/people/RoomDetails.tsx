@@ -1,5 +1,5 @@
 import type { Chat, ChatSummary, Room } from "@bare-chat/client";
-import { RoomNameField } from "../chats/NewRoom";
+import { blameName, RoomNameField } from "../chats/roomName";
 import { ChatAvatar } from "../parts/Avatar";
 import { confirm } from "../parts/confirm";
 import { type Fields, Form } from "../parts/Form";
@@ -89,7 +89,7 @@ function OwnerForms({ chat, summary, room }: Props) {
       </details>
       <details>
         <summary class="row">{words.rename}</summary>
-        <Form submit={words.save} action={(fields) => chat.rename(fields.text("name"))}>
+        <Form submit={words.save} action={(fields) => chat.rename(fields.text("name")).catch(blameName)}>
           <RoomNameField initial={summary.title} />
         </Form>
       </details>

@@ -155,7 +155,8 @@ export const en = {
   room: {
     title: "Room",
     name: "Room name",
-    nameHint: "Up to 64 characters. Unlike messages, the server can read it.",
+    badName: "A room's name has 1 to 64 characters.",
+    nameHint: "Unlike messages, the server can read it.",
     members: (n: number) => count(n, { one: "member", other: "members" }),
     owner: "Owner",
     addPeople: "Add people",
