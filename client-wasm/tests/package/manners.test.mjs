@@ -186,3 +186,18 @@ test("a Live value keeps its identity until it changes, and so does each message
     { earlierIsUntouched: true, sameMessage: true, sameAccount: true },
   );
 });
+
+test("a Live value cannot be rearranged in place, and null stands for an absent option", async (t) => {
+  const page = await stage.signedIn(t, site, "tidy");
+  await page.evaluate(async () => {
+    await chat.send("one", { replyTo: null });
+    await chat.send("two");
+    window.timeline = chat.timeline();
+  });
+  await page.waitForFunction(() => timeline.get().length === 2);
+  await assert.rejects(
+    page.evaluate(() => timeline.get().reverse()),
+    /read only/,
+  );
+  assert.equal((await page.evaluate(() => chat.history({ before: null }))).length, 2);
+});
