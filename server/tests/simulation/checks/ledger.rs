@@ -1,0 +1,148 @@
+//! What was typed and what the server accepted, for whom. It is kept from the requests alone.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use bare_client::{client::view::Message, host::Request};
+use bare_protocol::{
+    ChatId, DeviceId, MessageId, Nick, Room, RoomId,
+    api::{DeviceAdded, SendMessage},
+};
+
+use crate::rig::{Tab, route, runtime::note};
+
+#[derive(Default)]
+pub struct Ledger(RefCell<Books>);
+
+#[derive(Default)]
+struct Books {
+    devices: BTreeMap<DeviceId, Nick>,
+    rooms: BTreeMap<RoomId, Vec<Nick>>,
+    /// By text.
+    messages: BTreeMap<String, Typed>,
+    attempts: BTreeMap<MessageId, String>,
+}
+
+struct Typed {
+    device: String,
+    place: usize,
+    accepted: Option<Accepted>,
+}
+
+struct Accepted {
+    from: Nick,
+    to: ChatId,
+    ids: BTreeSet<MessageId>,
+    /// Those that existed when one of its ids was first accepted.
+    owed: BTreeSet<DeviceId>,
+    readers: BTreeSet<Nick>,
+}
+
+impl Ledger {
+    pub fn typed(&self, device: &str, text: &str) {
+        let messages = &mut self.0.borrow_mut().messages;
+        let message = Typed { device: device.into(), place: messages.len(), accepted: None };
+        assert!(messages.insert(text.into(), message).is_none(), "{text:?} has been typed before");
+    }
+
+    pub fn attempted(&self, id: MessageId, text: String) {
+        self.0.borrow_mut().attempts.insert(id, text);
+    }
+
+    /// The ids under which typed messages were accepted.
+    pub fn accepted_ids(&self) -> Vec<MessageId> {
+        self.0.borrow().messages.values().flat_map(|it| &it.accepted).flat_map(|it| it.ids.iter().copied()).collect()
+    }
+
+    /// Is given each request that succeeds, as the server answers it.
+    pub fn observe(&self, caller: Nick, request: &Request, reply: &str) {
+        let books = &mut *self.0.borrow_mut();
+        match route(request).split([' ', '/']).collect::<Vec<_>>()[..] {
+            ["POST", "messages"] => books.accept(caller, serde_json::from_str(request.body.as_ref().unwrap()).unwrap()),
+            ["POST", "devices"] => {
+                _ = books.devices.insert(serde_json::from_str::<DeviceAdded>(reply).unwrap().id, caller)
+            }
+            ["DELETE", "devices", id] => _ = books.devices.remove(&id.parse().unwrap()),
+            ["POST", "rooms"] | ["POST", "rooms", _, "members"] => {
+                let room: Room = serde_json::from_str(reply).unwrap();
+                books.rooms.insert(room.id, room.members);
+            }
+            ["POST", "rooms", id, "leave"] => {
+                books.rooms.entry(id.parse().unwrap()).or_default().retain(|member| *member != caller);
+            }
+            ["DELETE", "rooms", id] => _ = books.rooms.remove(&id.parse().unwrap()),
+            _ => {}
+        }
+    }
+
+    /// Checks 1 and 6, for a device that has settled. What `hostile` sent is held to neither.
+    pub fn check(&self, tab: &Tab, hostile: Nick) {
+        let mut shown: Vec<_> = tab.chats().iter().flat_map(|chat| tab.messages(chat.id)).collect();
+        shown.retain(|message| message.from != hostile);
+        let (books, name, device) = (self.0.borrow(), &tab.name, tab.account().unwrap().device);
+
+        let (mut texts, mut latest) = (BTreeSet::new(), BTreeMap::new());
+        for message in &shown {
+            let text = message.text.as_ref().unwrap_or_else(|| panic!("check 1: {name} cannot read {message:?}"));
+            assert!(texts.insert(text), "check 1: {name} shows {text:?} twice");
+            let typed = &books.messages[text];
+            if typed.is_refused_here(name, message) {
+                continue;
+            }
+            let is_due = typed.accepted.as_ref().is_some_and(|accepted| accepted.matches(tab.nick, message));
+            assert!(is_due, "check 1: {name} shows {message:?}, which was not accepted for it");
+            if let Some((place, earlier)) = latest.insert((message.chat, &typed.device), (typed.place, text)) {
+                assert!(place < typed.place, "check 6: {name} shows {earlier:?} before {text:?}");
+            }
+        }
+        for (text, typed) in &books.messages {
+            let Some(accepted) = typed.accepted.as_ref().filter(|it| it.owed.contains(&device)) else { continue };
+            let is_deleted = accepted.ids.iter().any(|id| tab.disk.audit.may_have_deleted(*id));
+            assert!(texts.contains(text) || is_deleted, "check 1: {name} has lost {text:?}");
+        }
+    }
+}
+
+impl Books {
+    fn accept(&mut self, from: Nick, request: SendMessage) {
+        let (id, to) = (request.id.valid().unwrap(), request.to.valid().unwrap().0);
+        let Some((text, typed)) = self.attempts.get(&id).and_then(|text| Some((text, self.messages.get_mut(text)?)))
+        else {
+            return;
+        };
+        // Anyone can use an id again.
+        if !typed.device.starts_with(from.as_str()) {
+            return;
+        }
+        note(format_args!("the server accepts {text:?} as {id}"));
+        let readers = match to {
+            ChatId::Dm(peer) => vec![from, peer],
+            ChatId::Room(id) => self.rooms[&id].clone(),
+        };
+        let (ids, owed) = Default::default();
+        let accepted = typed.accepted.get_or_insert(Accepted { from, to, ids, owed, readers: BTreeSet::new() });
+        if accepted.ids.insert(id) {
+            accepted.owed.extend(self.devices.iter().filter(|(_, nick)| readers.contains(nick)).map(|(id, _)| *id));
+        }
+        accepted.readers.extend(readers);
+    }
+}
+
+impl Typed {
+    /// Nothing but the loss of a room may fail a message.
+    fn is_refused_here(&self, device: &str, message: &Message) -> bool {
+        self.device == device && (message.state, message.reason) == ("failed", Some("not_member"))
+    }
+}
+
+impl Accepted {
+    fn matches(&self, reader: Nick, message: &Message) -> bool {
+        let chat =
+            if matches!(self.to, ChatId::Dm(_)) && reader != self.from { ChatId::Dm(self.from) } else { self.to };
+        (message.state, message.chat, message.from) == ("sent", chat, self.from)
+            && self.ids.contains(&message.id)
+            && self.readers.contains(&reader)
+    }
+}

@@ -1,0 +1,120 @@
+//! A browser profile: one database, one lock, one clock and one way to the server, shared by its tabs.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::{Rc, Weak},
+};
+
+use bare_client::{
+    host::{Request, Signal},
+    model::{Account, Chat},
+};
+use bare_protocol::{
+    Nick,
+    api::{Ack, SendMessage},
+};
+
+use super::{
+    Fate, Tab, URL,
+    disk::Disk,
+    lock::Lock,
+    network::Network,
+    page::Page,
+    relay::{Relay, at_once, route},
+};
+use crate::checks::AccountPace;
+
+pub struct Device {
+    pub nick: Nick,
+    pub name: String,
+    pub network: Rc<Network>,
+    pub disk: Disk,
+    /// Its clock less the true time.
+    pub clock_error: Cell<i64>,
+    pub(super) relay: Rc<Relay>,
+    pub(super) lock: Lock,
+    pub(super) pages: RefCell<Vec<Weak<Page>>>,
+    pace: Rc<AccountPace>,
+}
+
+impl Device {
+    pub(super) fn new(nick: Nick, name: String, relay: Rc<Relay>, pace: Rc<AccountPace>) -> Self {
+        let (disk, clock_error, lock, pages) = Default::default();
+        Self { nick, name, network: Rc::new(Network::new(relay.clone())), disk, clock_error, relay, lock, pages, pace }
+    }
+
+    /// Returns once it shows what is stored.
+    pub fn open_tab(self: &Rc<Self>) -> Tab {
+        self.open_tab_at(URL)
+    }
+
+    pub fn open_tab_at(self: &Rc<Self>, server: &str) -> Tab {
+        let tab = Tab::new(self, server);
+        tab.call(async |client| client.open().await).unwrap();
+        tab
+    }
+
+    pub fn go_offline(&self) {
+        self.network.every("", Fate::Lost);
+        self.network.cut_streams();
+        self.signal(&Signal::Offline);
+    }
+
+    pub fn go_online(&self) {
+        self.network.mend();
+        self.signal(&Signal::Online);
+    }
+
+    pub fn account(&self) -> Option<Account> {
+        at_once(self.disk.inspect()?.account()).unwrap()
+    }
+
+    pub fn chats(&self) -> Vec<Chat> {
+        self.disk.inspect().map_or_else(Vec::new, |reader| at_once(reader.chats()).unwrap())
+    }
+
+    /// How many envelopes the server holds for it.
+    pub fn queue(&self) -> usize {
+        self.relay.queue(self.nick, Some(self.account().unwrap().device)).expect("the server is up")
+    }
+
+    /// What it has yet to do, if a tab is open and signed in to do it.
+    pub fn unfinished(&self) -> Option<&'static str> {
+        let account = self.account().filter(|account| account.token.is_some() && !self.pages().is_empty())?;
+        let is_empty = |device| self.relay.queue(self.nick, device) == Some(0);
+        let owes_rekey = |chat: &Chat| chat.room.as_ref().is_some_and(|room| room.owes_rekey(self.nick));
+        if !account.enrolled || !is_empty(Some(account.device)) || !is_empty(None) {
+            return Some("its queue");
+        }
+        self.chats().iter().find_map(|chat| match chat {
+            Chat { pending: 1.., .. } => Some("its outbox"),
+            Chat { repair_from: Some(_), .. } => Some("a repair"),
+            _ => owes_rekey(chat).then_some("a rekey"),
+        })
+    }
+
+    pub(super) fn pages(&self) -> Vec<Rc<Page>> {
+        self.pages.borrow().iter().filter_map(Weak::upgrade).filter(|page| !page.process.is_dead()).collect()
+    }
+
+    /// The checks that concern the moment at which a request leaves.
+    pub(super) fn check_request(&self, page: &Page, request: &Request) {
+        let body = request.body.as_deref().unwrap_or_default();
+        match route(request).as_str() {
+            "POST ack" => {
+                let Ack { ids } = serde_json::from_str(body).unwrap();
+                self.disk.audit.check_ack(&*self.disk.rows().expect("check 3: an ack follows a sign-out"), &ids);
+                self.pace.check_ack(&self.name, &page.pace, page.holds_lock());
+            }
+            "POST messages" => {
+                let id = serde_json::from_str::<SendMessage>(body).unwrap().id.valid().unwrap();
+                self.relay.ledger.attempted(id, self.disk.audit.text_of_attempt(id));
+            }
+            _ => {}
+        }
+    }
+
+    fn signal(&self, signal: &Signal) {
+        self.pages().iter().for_each(|page| _ = page.signals.send(signal.clone()));
+    }
+}

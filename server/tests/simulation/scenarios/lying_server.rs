@@ -1,0 +1,232 @@
+//! A server that lies about keys, members and owners: the real one, behind a filter on what one device hears.
+
+use bare_client::{
+    Code,
+    crypto::{Wrapping, fingerprint},
+};
+use bare_protocol::{Event, HeldKey, KeyId, RoomKeyId, api::SendMessage};
+use serde_json::json;
+
+use crate::rig::{MINUTE, Room, Tab, World, dm, fresh_id, keys_of, nick, random};
+
+/// From now on the victim is given Mallory's key as that of `name`. A new stream makes it look again.
+fn swap_key(world: &World, victim: &Tab, name: &str) {
+    let [real, fake] = [name, "mallory"].map(|name| json!(keys_of(nick(name)).public_key()));
+    let spelt = |key: &serde_json::Value, member: &str| key[member].as_str().unwrap().to_owned();
+    victim.network.rewrite(move |_, text| {
+        text.replace(&spelt(&real, "x"), &spelt(&fake, "x")).replace(&spelt(&real, "y"), &spelt(&fake, "y"))
+    });
+    victim.network.cut_streams();
+    world.run(MINUTE);
+}
+
+fn trust(tab: &Tab, name: &str, owner_of_the_key: &str) -> Result<(), Code> {
+    let (person, compared) = (nick(name), fingerprint(&keys_of(nick(owner_of_the_key)).public_key()));
+    tab.call(async move |client| client.trust(person, &compared).await).map_err(|error| error.code)
+}
+
+/// Tells the victim of a change to the room that never happened.
+fn forge(world: &World, victim: &Tab, room: Room, change: impl FnOnce(&mut bare_protocol::Room)) {
+    let mut forged = world.login(victim.nick.as_str()).room(room.id).unwrap();
+    forged.revision += 1;
+    change(&mut forged);
+    victim.network.inject(&[Event::Room(forged)]);
+    world.run(MINUTE);
+}
+
+/// A key of Mallory's making, wrapped for Bob.
+fn mallorys_key(world: &World, room: Room) -> HeldKey {
+    let key_id = RoomKeyId::new(random());
+    let mut held = world.login("mallory").wrap(Wrapping { room: room.id, key_id }, &random(), nick("bob"));
+    (held["keyId"], held["from"]) = (json!(key_id), json!("mallory"));
+    serde_json::from_value(held).unwrap()
+}
+
+fn keys_sent_under(tab: &Tab) -> Vec<KeyId> {
+    let key_id = |body: &str| serde_json::from_str::<SendMessage>(body).unwrap().key_id.valid().unwrap();
+    tab.network.calls("POST messages").iter().map(|call| key_id(call.body())).collect()
+}
+
+#[test]
+fn messages_to_someone_whose_key_has_changed_wait_until_it_is_trusted() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    bob.say(dm("alice"), "older");
+    world.settle();
+    swap_key(&world, &alice, "bob");
+    alice.say(dm("bob"), "waiting");
+    world.run(5 * MINUTE);
+    let alice = alice.reload();
+    world.run(MINUTE);
+
+    assert!(alice.network.calls("POST messages").is_empty());
+    assert_eq!(alice.texts(dm("bob")), ["older", "waiting (pending)"]);
+    assert_eq!(alice.screen.chats.borrow()[&dm("bob")].changed_keys, [bob.nick]);
+    assert_eq!(trust(&alice, "bob", "carol"), Err(Code::InvalidArgument));
+
+    assert_eq!(trust(&alice, "bob", "mallory"), Ok(()));
+    world.settle();
+    bob.say(dm("alice"), "under the earlier key");
+    world.settle();
+    assert_eq!(alice.texts(dm("bob")), ["older", "waiting", "under the earlier key"]);
+}
+
+#[test]
+fn a_change_of_key_is_dropped_when_the_old_key_comes_back() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    alice.say(dm("bob"), "older");
+    world.settle();
+    swap_key(&world, &alice, "bob");
+    alice.say(dm("bob"), "waiting");
+    world.run(MINUTE);
+    alice.go_online();
+    world.settle();
+    assert_eq!(bob.texts(dm("alice")), ["older", "waiting"]);
+    assert!(alice.screen.chats.borrow()[&dm("bob")].changed_keys.is_empty());
+}
+
+#[test]
+fn messages_under_a_key_that_awaits_trust_are_repaired_once_it_is_trusted() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.peer("bob"));
+    swap_key(&world, &alice, "bob");
+    alice.call(async |client| client.person(nick("bob")).await).unwrap();
+    alice.network.mend();
+    bob.say(dm("alice"), "hello");
+    world.settle();
+    assert_eq!(alice.texts(dm("bob")), ["(unreadable)"]);
+
+    assert_eq!(trust(&alice, "bob", "bob"), Ok(()));
+    world.settle();
+    assert_eq!((alice.texts(dm("bob")), alice.unread(dm("bob"))), (vec!["hello".into()], 1));
+}
+
+#[test]
+fn no_room_key_is_wrapped_for_a_changed_key() {
+    let world = World::new();
+    let [alice, bob, carol] = ["alice", "bob", "carol"].map(|name| world.join(name));
+    let room = alice.create_room(&["bob", "carol"]);
+    let rekeys = || alice.network.calls("POST rooms/").len();
+    let before = rekeys();
+    swap_key(&world, &alice, "bob");
+
+    let refusal = alice.change_members(room, &[], &[]).unwrap_err();
+    assert_eq!((refusal.code, &refusal.nicks[..]), (Code::KeyChanged, &[bob.nick][..]));
+    let another = alice.call(async |client| client.create_room("Another".parse().unwrap(), &[nick("bob")]).await);
+    assert_eq!(another.unwrap_err().code, Code::KeyChanged);
+    carol.leave(room).unwrap();
+    world.run(5 * MINUTE);
+    assert_eq!(rekeys(), before);
+
+    assert_eq!(trust(&alice, "bob", "mallory"), Ok(()));
+    world.run(MINUTE);
+    assert_eq!(rekeys(), before + 1, "the rekey that was owed follows the trust");
+}
+
+#[test]
+fn no_room_key_is_taken_from_an_owner_whose_key_has_changed() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    alice.say(room.chat, "older");
+    world.settle();
+    swap_key(&world, &bob, "alice");
+    alice.change_members(room, &[], &[]).unwrap();
+    alice.say(room.chat, "newer");
+    world.run(MINUTE);
+    assert_eq!(bob.texts(room.chat), ["older", "(unreadable)"]);
+    assert_eq!(bob.screen.chats.borrow()[&room.chat].changed_keys, [alice.nick]);
+
+    bob.go_online();
+    world.settle();
+    assert_eq!(bob.texts(room.chat), ["older", "newer"]);
+}
+
+#[test]
+fn ones_own_key_is_never_taken_from_the_server() {
+    let world = World::new();
+    let (here, there) = (world.join("alice"), world.join("alice"));
+    swap_key(&world, &here, "alice");
+    let room = here.create_room(&[]);
+    here.say(room.chat, "in a room");
+    here.say(dm("alice"), "to oneself");
+    world.settle();
+    assert_eq!(there.texts(room.chat), ["in a room"]);
+    assert_eq!(there.texts(dm("alice")), ["to oneself"]);
+}
+
+#[test]
+fn a_member_whom_the_server_adds_shows_in_the_timeline() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    world.settle();
+    for victim in [alice, bob] {
+        forge(&world, &victim, room, |room| room.members.push(nick("mallory")));
+        assert_eq!(victim.notices(room.chat).last().unwrap(), "@mallory joined");
+    }
+}
+
+#[test]
+fn a_key_wrapped_by_someone_who_is_no_owner_is_refused() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    world.settle();
+    let key = mallorys_key(&world, room);
+    forge(&world, &bob, room, |room| {
+        room.keys = vec![key.clone()];
+        room.public_keys.insert(key.from, keys_of(key.from).public_key());
+    });
+    bob.say(room.chat, "secret");
+    world.run(MINUTE);
+    assert!(!keys_sent_under(&bob).contains(&KeyId::Room(key.key_id)));
+
+    bob.network.cut_streams();
+    world.settle();
+    assert_eq!(alice.texts(room.chat), ["secret"]);
+}
+
+#[test]
+fn an_owner_whom_the_server_installs_shows_in_the_timeline() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    world.settle();
+    forge(&world, &bob, room, |room| room.owner = *room.owners.push_mut(nick("mallory")));
+    assert_eq!(bob.notices(room.chat).last().unwrap(), "@mallory now owns the room");
+}
+
+#[test]
+fn a_key_from_a_former_owner_whom_the_server_invents_is_not_used_unseen() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    world.settle();
+    let key = mallorys_key(&world, room);
+    forge(&world, &bob, room, |room| {
+        room.owners.insert(0, key.from);
+        room.keys = vec![key.clone()];
+        room.public_keys.insert(key.from, keys_of(key.from).public_key());
+    });
+    bob.say(room.chat, "secret");
+    world.run(MINUTE);
+    let is_named = bob.notices(room.chat).iter().any(|notice| notice.contains("@mallory"));
+    assert!(is_named || !keys_sent_under(&bob).contains(&KeyId::Room(key.key_id)));
+}
+
+#[test]
+fn an_envelope_that_the_server_moves_or_reattributes_is_unreadable() {
+    let world = World::new();
+    let (alice, _carol, bob) = (world.peer("alice"), world.peer("carol"), world.join("bob"));
+    let sealed = || alice.seal(dm("bob"), fresh_id(), r#"{"t":"hello"}"#).unwrap();
+    let (mut renumbered, mut reattributed, mut reflected) = (sealed(), sealed(), sealed());
+    renumbered.id = fresh_id();
+    reattributed.from = nick("carol");
+    (reflected.from, reflected.to.0) = (bob.nick, dm("alice"));
+    bob.network.inject(&[renumbered, reattributed, reflected].map(Event::Msg));
+    world.settle();
+    assert_eq!(bob.texts(dm("alice")), ["(unreadable)", "(unreadable)"]);
+    assert_eq!(bob.texts(dm("carol")), ["(unreadable)"]);
+}

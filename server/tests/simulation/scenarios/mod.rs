@@ -1,0 +1,21 @@
+//! One known story in each test, by subject. The `adr*` files hold the rules that need a server to be shown.
+
+mod absence;
+mod adr017;
+mod adr034;
+mod adr063;
+mod archive;
+mod connection;
+mod delivery;
+mod lying_server;
+mod repair;
+mod rooms;
+mod sending;
+mod storage;
+mod tabs;
+mod timelines;
+
+/// `m0`, `m1` and so on.
+fn numbered(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{prefix}{number}")).collect()
+}
