@@ -41,7 +41,7 @@ export const wasmSource = check<string | URL | WebAssembly.Module>(
 );
 
 export function optional<T>(check: Check<T>, name: string, value: unknown): T | undefined {
-  return value === undefined ? undefined : check(name, value);
+  return value === undefined || value === null ? undefined : check(name, value);
 }
 
 /** One spelling for each server, since the URL is part of an account's identity. */

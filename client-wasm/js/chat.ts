@@ -17,9 +17,9 @@ export function chat(core: CoreChat, gate: Gate, views: Views): Chat {
         record("options", options);
         const { replyTo, data } = options;
         optional(record, "replyTo", replyTo);
-        const from = replyTo && string("replyTo.from", replyTo.from);
-        const key = replyTo && string("replyTo.key", replyTo.key);
-        return core.send(string("text", text), from, key, optional(json, "data", data));
+        const from = replyTo ? string("replyTo.from", replyTo.from) : undefined;
+        const key = replyTo ? string("replyTo.key", replyTo.key) : undefined;
+        return core.send(string("text", text), from, key, data === undefined ? undefined : json("data", data));
       }),
     history: (options = {}) =>
       gate.ask(() => {

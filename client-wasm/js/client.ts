@@ -111,7 +111,7 @@ function checked(credentials: Credentials): [nick: string, password: string, era
 
 function progress(options: ProgressOptions): (fraction: number) => void {
   record("options", options);
-  const { onProgress = () => {} } = options;
+  const onProgress = options.onProgress ?? (() => {});
   callback("onProgress", onProgress);
   return (fraction) => notify(onProgress, fraction);
 }

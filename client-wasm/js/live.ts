@@ -48,13 +48,14 @@ export class Source<T> {
   };
 
   constructor(value: T, onCount?: (count: number) => void) {
-    this.#value = value;
+    this.#value = Object.freeze(value);
     this.#listeners = new Listeners(onCount);
   }
 
   set(value: T): void {
     if (value === this.#value) return;
-    this.#value = value;
+    // A caller's `.reverse()` or `.sort()` would otherwise corrupt what the next change builds on.
+    this.#value = Object.freeze(value);
     this.#listeners.emit(value);
   }
 }

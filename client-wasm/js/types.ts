@@ -32,7 +32,7 @@ export interface Client {
   /** Asks the server what it requires. Needs no account. */
   serverInfo(): Promise<ServerInfo>;
   /** Makes an account and signs in to it. The password has at least 12 characters and cannot be recovered. */
-  register(credentials: Credentials & { invite?: string }): Promise<void>;
+  register(credentials: Credentials & { invite?: string | null }): Promise<void>;
   /** Signs in. Rejects with `other_account` while another account's data is stored, unless told to erase it. */
   signIn(credentials: Credentials): Promise<void>;
   /**
@@ -111,9 +111,9 @@ export interface Chat {
   /** In its clean form. */
   readonly id: ChatId;
   /** Resolves with the pending message once it is stored, offline too. `data` is any JSON, encrypted with the text. */
-  send(text: string, options?: { replyTo?: Reference; data?: unknown }): Promise<Message>;
+  send(text: string, options?: { replyTo?: Reference | null; data?: unknown }): Promise<Message>;
   /** The newest `limit` (default 50) messages before the id `before`, oldest first. Unsent ones come last. */
-  history(options?: { before?: string; limit?: number }): Promise<readonly Message[]>;
+  history(options?: { before?: string | null; limit?: number }): Promise<readonly Message[]>;
   /** A live window on the end of the chat, oldest first. */
   timeline(): Timeline;
   /** Sets the unread count to zero. */

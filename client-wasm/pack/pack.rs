@@ -33,7 +33,8 @@ fn main() -> Result<()> {
 }
 
 fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
-    let mut flags = vec![format!("-Ctarget-feature={TARGET_FEATURES}")];
+    // The stack comes first in memory. At half the usual size, each address of a constant is a byte shorter.
+    let mut flags = vec![format!("-Ctarget-feature={TARGET_FEATURES}"), "-Clink-arg=-zstack-size=524288".into()];
     // Panic locations would otherwise carry the builder's home directory into the package.
     flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=")));
 

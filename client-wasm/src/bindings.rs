@@ -4,11 +4,10 @@
 
 use std::rc::Rc;
 
-use bare_protocol::{ChatId, Content, Nick, Reference, RoomId};
-use futures_util::{future::LocalBoxFuture, lock::Mutex};
+use bare_protocol::{ChatId, Content, Nick, Reference, RoomId, read_json};
+use futures_util::{FutureExt, future::LocalBoxFuture, lock::Mutex};
 use js_sys::{Function, JSON, Promise, Uint8Array};
 use serde::Serialize;
-use serde_json::value::RawValue;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::Blob;
@@ -17,9 +16,12 @@ use crate::{
     Code, Error,
     browser::{Browser, IndexedDb},
     client::{self, Client, Import, typed},
-    host::Signal,
     to_json,
 };
+
+/// Smaller and quicker than the default.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 type Outcome<T> = crate::Result<T>;
 
@@ -37,9 +39,8 @@ impl Core {
         let (browser, database) = (Rc::new(Browser::new(name).map_err(thrown)?), IndexedDb::new(name));
         let observer = Rc::new(move |update| _ = on_update.call1(&JsValue::NULL, &to_js(&update)));
         let client = Client::new(server, browser.clone(), Box::new(database.clone()), observer);
-        let (for_browser, for_database) = (client.clone(), client.clone());
-        browser.listen(Rc::new(move |signal| for_browser.signal(signal)));
-        database.on_gone(Box::new(move || for_database.signal(Signal::DatabaseGone)));
+        let signalled = client.clone();
+        browser.listen(database, Rc::new(move |signal| signalled.signal(signal)));
         Ok(Self { client, browser })
     }
 
@@ -123,9 +124,9 @@ impl Core {
     /// `subscription` is the JSON of a `PushSubscription`, or of `null`.
     pub fn set_push(&self, subscription: String) -> Promise {
         call(&self.client, async move |client| {
-            let subscription = serde_json::from_slice(subscription.as_bytes());
+            let subscription = read_json(&subscription);
             client
-                .set_push(subscription.map_err(|_| Error::argument("registration", "its subscription has no keys"))?)
+                .set_push(subscription.ok_or_else(|| Error::argument("registration", "its subscription has no keys"))?)
                 .await
         })
     }
@@ -174,8 +175,9 @@ impl CoreChat {
                 Ok(Reference { from: typed::nick(&from)?, key: typed::argument("replyTo.key", &key)? })
             };
             let refers_to = reply_from.zip(reply_key).map(reference).transpose()?;
-            let data = data.map(|json| serde_json::from_slice::<Box<RawValue>>(json.as_bytes())).transpose();
-            let data = data.map_err(|_| Error::argument("data", "it is not JSON"))?;
+            let data = data
+                .map(|json| read_json(&json).ok_or_else(|| Error::argument("data", "it is not JSON")))
+                .transpose()?;
             client.send(chat, Content { text, refers_to, data, ..Content::default() }).await
         })
     }
@@ -234,9 +236,11 @@ impl CoreChat {
         self.call(async |client, chat| client.delete_room(room(chat)?).await)
     }
 
-    fn call<T: Serialize>(&self, work: impl AsyncFnOnce(Client, ChatId) -> Outcome<T> + 'static) -> Promise {
-        let chat = self.id;
-        call(&self.client, async move |client| work(client, chat).await)
+    fn call<T: Serialize, F: Future<Output = Outcome<T>> + 'static>(
+        &self,
+        work: impl FnOnce(Client, ChatId) -> F,
+    ) -> Promise {
+        call(&self.client, |client| work(client, self.id))
     }
 }
 
@@ -285,9 +289,11 @@ impl CoreExport {
     }
 }
 
-fn call<T: Serialize>(client: &Client, work: impl AsyncFnOnce(Client) -> Outcome<T> + 'static) -> Promise {
-    let for_work = client.clone();
-    promise(client.clone(), Box::pin(async move { work(for_work).await.map(|value| to_js(&value)) }))
+fn call<T: Serialize, F: Future<Output = Outcome<T>> + 'static>(
+    client: &Client,
+    work: impl FnOnce(Client) -> F,
+) -> Promise {
+    promise(client.clone(), Box::pin(work(client.clone()).map(|outcome| outcome.map(|value| to_js(&value)))))
 }
 
 fn promise(client: Client, work: LocalBoxFuture<'static, Outcome<JsValue>>) -> Promise {

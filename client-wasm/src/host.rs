@@ -23,7 +23,7 @@ pub trait Host: Entropy {
     /// Waits for the lock that this device's tabs share, or takes it from its holder.
     async fn lock(&self, steal: bool) -> Lease;
     /// Reaches the other tabs as [`Signal::Broadcast`].
-    fn broadcast(&self, message: &str);
+    fn broadcast(&self, message: &[u8]);
 }
 
 /// Holds the lock until it is dropped. Resolves if the lock is stolen.
@@ -54,7 +54,7 @@ pub enum Signal {
     Visible(bool),
     /// The page's script is about to stop for a while, or has started again.
     Frozen(bool),
-    Broadcast(String),
+    Broadcast(Vec<u8>),
     /// Someone else is deleting or upgrading the database.
     DatabaseGone,
 }

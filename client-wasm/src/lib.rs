@@ -24,14 +24,20 @@ mod error;
 pub mod host;
 pub mod model;
 pub mod store;
+mod together;
 
 use std::hash::{BuildHasherDefault, DefaultHasher};
 
 pub use error::{Code, Error, Result};
+use together::together;
 
 // A fixed hasher gives a fixed order, so that a simulation replays exactly.
 type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
 type Set<K> = std::collections::HashSet<K, BuildHasherDefault<DefaultHasher>>;
+
+fn from_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    bare_protocol::read_json(str::from_utf8(bytes).ok()?)
+}
 
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("our types have only string keys")

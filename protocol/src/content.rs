@@ -1,11 +1,9 @@
 //! What is inside a message's ciphertext.
 
-use std::fmt;
-
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{Malformed, MessageId, Nick, Unchecked};
+use crate::{Malformed, MessageId, Nick, Unchecked, read_json};
 
 /// The plaintext of a message. An ordinary one is exactly `{"t":"<text>"}`.
 ///
@@ -19,7 +17,7 @@ use crate::{Malformed, MessageId, Nick, Unchecked};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Content {
     /// Empty in content that is not meant to be shown.
-    #[serde(rename = "t", deserialize_with = "javascript_text")]
+    #[serde(rename = "t")]
     pub text: String,
     /// The message's key, where it differs from the envelope's id.
     #[serde(rename = "o", default, deserialize_with = "if_valid", skip_serializing_if = "Option::is_none")]
@@ -47,9 +45,7 @@ pub struct Reference {
 impl Content {
     /// Reads a plaintext. A malformed optional member counts as absent.
     pub fn parse(plaintext: &[u8]) -> Result<Self, Malformed> {
-        // serde would also fill a struct from an array.
-        let is_object = plaintext.trim_ascii_start().starts_with(b"{");
-        let content = serde_json::from_slice(plaintext).ok().filter(|_| is_object);
+        let content = str::from_utf8(plaintext).ok().and_then(read_json);
         content.ok_or(Malformed("content is a JSON object with a string `t`"))
     }
 
@@ -70,31 +66,4 @@ fn if_valid<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> 
 
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
     Box::deserialize(deserializer).map(Some)
-}
-
-/// `JSON.stringify` writes a cut emoji as a lone surrogate, which serde_json only reads as three bytes.
-fn javascript_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    struct Text;
-
-    impl serde::de::Visitor<'_> for Text {
-        type Value = String;
-
-        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-            f.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            let mut text = String::with_capacity(bytes.len());
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                // One replacement for the leading byte, none for those that continue it.
-                if chunk.invalid().first().is_some_and(|&byte| byte >= 0xC0) {
-                    text.push(char::REPLACEMENT_CHARACTER);
-                }
-            }
-            Ok(text)
-        }
-    }
-
-    deserializer.deserialize_bytes(Text)
 }

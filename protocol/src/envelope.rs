@@ -107,41 +107,37 @@ impl fmt::Display for ChatId {
 serde_as_text!(ChatId);
 
 /// The sender's chat as an envelope spells it: `{"dm": nick}` or `{"room": id}`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "ToMembers", into = "ToMember")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct To(pub ChatId);
 
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum ToMember {
-    Dm(Nick),
-    Room(RoomId),
-}
-
-impl From<To> for ToMember {
-    fn from(to: To) -> Self {
-        match to.0 {
-            ChatId::Dm(nick) => Self::Dm(nick),
-            ChatId::Room(id) => Self::Room(id),
+impl Serialize for To {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0 {
+            chat if !serializer.is_human_readable() => chat.serialize(serializer),
+            ChatId::Dm(nick) => serializer.serialize_newtype_variant("To", 0, "dm", nick),
+            ChatId::Room(id) => serializer.serialize_newtype_variant("To", 1, "room", id),
         }
     }
 }
 
 /// A reader also takes the other member when it is empty, and ignores unknown ones.
-#[derive(Deserialize)]
-struct ToMembers {
-    dm: Option<ArrayString<32>>,
-    room: Option<ArrayString<32>>,
-}
-
-impl TryFrom<ToMembers> for To {
-    type Error = Malformed;
-
-    fn try_from(to: ToMembers) -> Result<Self, Malformed> {
-        match (to.dm.as_deref().unwrap_or(""), to.room.as_deref().unwrap_or("")) {
-            (nick, "") => nick.parse().map(ChatId::Dm).map(Self),
-            ("", id) => id.parse().map(ChatId::Room).map(Self),
-            _ => Err(Malformed("`to` has either `dm` or `room`")),
+impl<'de> Deserialize<'de> for To {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Members {
+            dm: Option<ArrayString<32>>,
+            room: Option<ArrayString<32>>,
         }
+
+        if !deserializer.is_human_readable() {
+            return ChatId::deserialize(deserializer).map(Self);
+        }
+        let to = Members::deserialize(deserializer)?;
+        let chat = match (to.dm.as_deref().unwrap_or(""), to.room.as_deref().unwrap_or("")) {
+            (nick, "") => nick.parse().map(ChatId::Dm),
+            ("", id) => id.parse().map(ChatId::Room),
+            _ => Err(Malformed("`to` has either `dm` or `room`")),
+        };
+        chat.map(Self).map_err(serde::de::Error::custom)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Envelope, Room, RoomId};
+use crate::{Envelope, Malformed, Room, RoomId, read_json};
 
 /// The comment that keeps an idle stream alive.
 pub const PING_FRAME: &str = ": ping\n\n";
@@ -47,15 +47,15 @@ impl Event {
     pub const MSG: &str = "msg";
 
     /// Reads an event from its name and data. `None` for a name that this version does not know.
-    pub fn parse(name: &str, data: &str) -> serde_json::Result<Option<Self>> {
-        let data = data.as_bytes();
-        Ok(Some(match name {
-            Self::MSG => Self::Msg(serde_json::from_slice(data)?),
-            "ready" => Self::Ready { ack_interval: serde_json::from_slice::<Ready>(data)?.ack_interval },
-            "room" => Self::Room(serde_json::from_slice(data)?),
-            "room_left" => Self::RoomLeft(serde_json::from_slice::<RoomLeft>(data)?.id),
+    pub fn parse(name: &str, data: &str) -> Result<Option<Self>, Malformed> {
+        let event = match name {
+            Self::MSG => read_json(data).map(Self::Msg),
+            "ready" => read_json(data).map(|Ready { ack_interval }| Self::Ready { ack_interval }),
+            "room" => read_json(data).map(Self::Room),
+            "room_left" => read_json(data).map(|RoomLeft { id }| Self::RoomLeft(id)),
             _ => return Ok(None),
-        }))
+        };
+        event.map(Some).ok_or(Malformed("the event's data does not fit its name"))
     }
 
     /// The event as it goes on the wire.

@@ -4,11 +4,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize, de::IgnoredAny, ser::SerializeStruct};
 
-use crate::{Bytes, Ciphertext, Iv, Malformed, limits};
+use crate::{Bytes, Ciphertext, Iv, Malformed, limits, read_json};
 
 /// A P-256 point, spelt as a JWK. Whoever uses it checks that it is on the curve.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "Jwk")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PublicKey {
     /// Big-endian.
     pub x: Bytes<32>,
@@ -25,6 +24,9 @@ impl PublicKey {
 
 impl Serialize for PublicKey {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !serializer.is_human_readable() {
+            return (self.x, self.y).serialize(serializer);
+        }
         let mut jwk = serializer.serialize_struct("PublicKey", 4)?;
         jwk.serialize_field("kty", "EC")?;
         jwk.serialize_field("crv", "P-256")?;
@@ -43,12 +45,14 @@ struct Jwk {
     d: Option<IgnoredAny>,
 }
 
-impl TryFrom<Jwk> for PublicKey {
-    type Error = Malformed;
-
-    fn try_from(jwk: Jwk) -> Result<Self, Malformed> {
+impl<'de> Deserialize<'de> for PublicKey {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Deserialize::deserialize(deserializer).map(|(x, y)| Self { x, y });
+        }
+        let jwk = Jwk::deserialize(deserializer)?;
         if jwk.kty != "EC" || jwk.crv != "P-256" || jwk.d.is_some() {
-            return Err(Malformed("a public key is a P-256 JWK without `d`"));
+            return Err(serde::de::Error::custom("a public key is a P-256 JWK without `d`"));
         }
         Ok(Self { x: jwk.x, y: jwk.y })
     }
@@ -111,10 +115,8 @@ impl FromStr for BlobText {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
-        match serde_json::from_slice::<KeyBlob>(text.as_bytes()) {
-            Ok(blob) if blob.v == 1 && text.len() <= limits::BLOB_BYTES && text.trim_start().starts_with('{') => {
-                Ok(Self(text.to_owned(), blob))
-            }
+        match read_json::<KeyBlob>(text) {
+            Some(blob) if blob.v == 1 && text.len() <= limits::BLOB_BYTES => Ok(Self(text.to_owned(), blob)),
             _ => Err(Malformed("a key blob is JSON with `v`, `iter`, `iv` and `ct`")),
         }
     }

@@ -31,6 +31,6 @@ impl<T: Default> Default for Unchecked<T> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Unchecked<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = <&RawValue>::deserialize(deserializer)?;
-        Ok(Self(serde_json::from_slice(json.get().as_bytes()).ok()))
+        Ok(Self(crate::read_json(json.get())))
     }
 }

@@ -4,7 +4,7 @@
 //! ask for strict durability, and reports an aborted transaction as done.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, RefCell, RefMut},
     rc::Rc,
 };
 
@@ -14,10 +14,11 @@ use futures_util::{
     lock::Mutex,
 };
 use gloo_timers::future::TimeoutFuture;
+use js_sys::{Function, Promise};
 use rexie::{ObjectStore, Rexie};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{IdbDatabase, IdbFactory};
+use web_sys::{IdbDatabase, IdbFactory, IdbTransaction};
 
 use super::{
     js::{Listeners, deferred, member},
@@ -39,6 +40,9 @@ struct State {
     connection: RefCell<Option<Connection>>,
     connecting: Mutex<()>,
     closed: Cell<bool>,
+    running: RefCell<Vec<IdbTransaction>>,
+    /// While the page is frozen: a promise of its thawing, and the function that resolves it.
+    thaw: RefCell<Option<(Promise, Function)>>,
     on_gone: RefCell<Option<Box<dyn Fn()>>>,
 }
 
@@ -60,6 +64,8 @@ impl IndexedDb {
             connection: RefCell::default(),
             connecting: Mutex::new(()),
             closed: Cell::new(false),
+            running: RefCell::default(),
+            thaw: RefCell::default(),
             on_gone: RefCell::default(),
         }))
     }
@@ -67,6 +73,20 @@ impl IndexedDb {
     /// `callback` learns that someone else is deleting or upgrading the database.
     pub fn on_gone(&self, callback: Box<dyn Fn()>) {
         self.0.on_gone.replace(Some(callback));
+    }
+
+    /// A frozen page gets no events, so a transaction of its own would never end, and would block every other tab.
+    pub fn set_frozen(&self, frozen: bool) {
+        if frozen {
+            self.0.thaw.borrow_mut().get_or_insert_with(deferred);
+            self.0.running.take().iter().for_each(|transaction| _ = transaction.abort());
+        } else if let Some((_, resolve)) = self.0.thaw.take() {
+            _ = resolve.call0(&JsValue::NULL);
+        }
+    }
+
+    pub(super) fn running(&self) -> RefMut<'_, Vec<IdbTransaction>> {
+        self.0.running.borrow_mut()
     }
 
     /// After a fault the connection may be useless, so the next transaction makes a new one.
@@ -119,9 +139,12 @@ impl Database for IndexedDb {
 
     fn begin(&self, access: Access) -> Pending<Box<dyn Transaction>> {
         let this = self.clone();
-        let at_once = self.connected().map(|database| IndexedTransaction::begin(&this, &database, access));
         Box::pin(async move {
-            match at_once {
+            let thaw = this.0.thaw.borrow().clone();
+            if let Some((thawed, _)) = thaw {
+                _ = JsFuture::from(thawed).await;
+            }
+            match this.connected().map(|database| IndexedTransaction::begin(&this, &database, access)) {
                 Some(Ok(transaction)) => Ok(transaction),
                 _ => IndexedTransaction::begin(&this, &this.connect(false).await?, access),
             }

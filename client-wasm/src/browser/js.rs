@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use js_sys::{Function, Object, Promise, Reflect};
+use js_sys::{Function, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::EventTarget;
 
@@ -17,6 +17,11 @@ pub fn object(members: &[(&str, JsValue)]) -> JsValue {
 /// `undefined` if there is none.
 pub fn member(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+/// Anything but a `Uint8Array` reads as empty, which no reader of ours takes for a valid value.
+pub fn bytes(value: JsValue) -> Vec<u8> {
+    value.dyn_ref().map(Uint8Array::to_vec).unwrap_or_default()
 }
 
 /// An exception's name and message.

@@ -61,9 +61,17 @@ impl Browser {
         Ok(browser)
     }
 
-    /// Reports the page's life, the network and the other tabs until [`close`](Self::close).
-    pub fn listen(&self, signal: Rc<dyn Fn(Signal)>) {
-        signals::listen(&self.listeners, &self.tabs, signal);
+    /// Reports the page's life, the network, the database's fate and the other tabs until [`close`](Self::close).
+    pub fn listen(&self, database: IndexedDb, report: Rc<dyn Fn(Signal)>) {
+        let on_gone = report.clone();
+        database.on_gone(Box::new(move || on_gone(Signal::DatabaseGone)));
+        let signal = move |signal| {
+            if let Signal::Frozen(frozen) = signal {
+                database.set_frozen(frozen);
+            }
+            report(signal);
+        };
+        signals::listen(&self.listeners, &self.tabs, Rc::new(signal));
     }
 
     pub fn close(&self) {
@@ -138,7 +146,7 @@ impl Host for Browser {
         lock::acquire(&self.scope, steal).await
     }
 
-    fn broadcast(&self, message: &str) {
-        _ = self.tabs.post_message(&message.into());
+    fn broadcast(&self, message: &[u8]) {
+        _ = self.tabs.post_message(&js_sys::Uint8Array::from(message));
     }
 }

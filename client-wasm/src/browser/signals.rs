@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, EventTarget};
 
-use super::js::{Listeners, member};
+use super::js::{Listeners, bytes, member};
 use crate::host::Signal;
 
 pub fn listen(listeners: &Listeners, tabs: &BroadcastChannel, signal: Rc<dyn Fn(Signal)>) {
@@ -14,7 +14,7 @@ pub fn listen(listeners: &Listeners, tabs: &BroadcastChannel, signal: Rc<dyn Fn(
         listeners.add(target, event, Box::new(move |event| signal(meaning(event))));
     };
     let global = js_sys::global().unchecked_into();
-    on(tabs, "message", |event| Signal::Broadcast(member(&event, "data").as_string().unwrap_or_default()));
+    on(tabs, "message", |event| Signal::Broadcast(bytes(member(&event, "data"))));
     on(&global, "online", |_| Signal::Online);
     on(&global, "offline", |_| Signal::Offline);
 

@@ -7,7 +7,7 @@ use web_sys::{IdbCursorDirection, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbR
 
 use super::{
     IndexedDb,
-    js::{deferred, describe, member, object},
+    js::{bytes, deferred, describe, member, object},
 };
 use crate::{
     Code, Error, Result,
@@ -40,7 +40,10 @@ impl IndexedTransaction {
         // By default a commit may be lost in a power cut, when the server has already dropped its copy.
         let options = object(&[("durability", "strict".into())]);
         match connection.unchecked_ref::<Connection>().transaction(&stores, mode, &options) {
-            Ok(inner) => Ok(Box::new(Self { database: database.clone(), inner })),
+            Ok(inner) => {
+                database.running().push(inner.clone());
+                Ok(Box::new(Self { database: database.clone(), inner }))
+            }
             Err(cause) => Err(fault(database, cause)),
         }
     }
@@ -79,6 +82,12 @@ impl IndexedTransaction {
             Write::Clear(table) => self.store(table)?.clear(),
             Write::Secrets(secrets) => self.store(Table::Meta)?.put_with_key(&secrets.0, &SECRETS.into()),
         }
+    }
+}
+
+impl Drop for IndexedTransaction {
+    fn drop(&mut self) {
+        self.database.running().retain(|other| *other != self.inner);
     }
 }
 
@@ -131,11 +140,6 @@ impl Transaction for IndexedTransaction {
 
 fn range(span: Span) -> Thrown<JsValue> {
     IdbKeyRange::bound_with_lower_open_and_upper_open(&span.start.into(), &span.end.into(), false, true).map(Into::into)
-}
-
-/// A value of another type reads as empty, which the store then finds damaged.
-fn bytes(value: JsValue) -> Vec<u8> {
-    value.dyn_ref().map(Uint8Array::to_vec).unwrap_or_default()
 }
 
 fn fault(database: &IndexedDb, cause: JsValue) -> Error {

@@ -90,7 +90,9 @@ impl Client {
             Err(error) if error.is(ErrorCode::Unauthenticated) => return Ok(()),
             session => session?,
         };
-        if !force && self.read().await?.chats().await?.iter().any(|chat| chat.pending + chat.failed > 0) {
+        // Even if forced: a tab that cannot erase the database must not remove the device either.
+        let chats = self.read().await?.chats().await?;
+        if !force && chats.iter().any(|chat| chat.pending + chat.failed > 0) {
             return Err(Code::UnsentMessages.into());
         }
         if let Some(token) = session.account.token {
@@ -115,6 +117,7 @@ impl Client {
 
     pub async fn delete_account(&self, password: &str) -> Result<()> {
         let (keys, _) = self.password_keys(self.session()?.account.nick, password).await?;
+        self.read().await?;
         self.request("DELETE", "me").with(&DeleteAccount { auth_key: keys.auth_key.into() }).done().await?;
         self.erase().await
     }

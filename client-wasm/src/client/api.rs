@@ -4,12 +4,14 @@ use bare_protocol::{
     ErrorCode, Token,
     api::{Config, DEVICE_HEADER},
 };
+use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Client;
 use crate::{
     Code, Error, Result,
     engine::Input,
+    from_json,
     host::{Reply, Request},
     to_json,
 };
@@ -67,7 +69,7 @@ impl Client {
     }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     pub fn with(mut self, body: &impl Serialize) -> Self {
         self.request.body = Some(to_json(body));
         self
@@ -85,13 +87,13 @@ impl Call<'_> {
         self
     }
 
-    pub async fn json<T: DeserializeOwned>(self) -> Result<T> {
-        serde_json::from_slice(&self.bytes().await?).map_err(|_| Code::BadResponse.into())
+    pub fn json<T: DeserializeOwned>(self) -> impl Future<Output = Result<T>> {
+        self.bytes().map(|bytes| from_json(&bytes?).ok_or(Code::BadResponse.into()))
     }
 
     /// For a request whose reply says nothing but that it succeeded.
-    pub async fn done(self) -> Result<()> {
-        self.bytes().await.map(drop)
+    pub fn done(self) -> impl Future<Output = Result<()>> {
+        self.bytes().map(|bytes| bytes.map(drop))
     }
 
     /// Resolves at the headers of a successful reply.
@@ -111,16 +113,17 @@ impl Call<'_> {
             return Ok(reply);
         }
         let retry_after = number_in(&*reply, "retry-after").map(|seconds| seconds.clamp(1, LONGEST_RETRY_AFTER) * 1000);
-        let error = Error::refused(status, retry_after, serde_json::from_slice(&client.body(reply).await?).ok());
+        let error = Error::refused(status, retry_after, from_json(&client.body(reply).await?));
         if let Some(token) = token.filter(|_| error.is(ErrorCode::Unauthenticated)) {
             client.lapse(token);
         }
         Err(error)
     }
 
-    async fn bytes(self) -> Result<Vec<u8>> {
+    /// Boxed, so that the many callers each hold and drop a pointer, not a copy of this state machine.
+    fn bytes(self) -> LocalBoxFuture<'a, Result<Vec<u8>>> {
         let client = self.client;
-        client.body(self.send().await?).await
+        Box::pin(async move { client.body(self.send().await?).await })
     }
 }
 

@@ -8,8 +8,7 @@ use crate::{
     Code, Error, Result,
     crypto::{Cipher, sha256},
     model::Chat,
-    store::{Excerpt, Pending},
-    to_json,
+    store::{Excerpt, Pending, record},
 };
 
 const MAGIC: &[u8; 8] = b"BAREARCH";
@@ -82,7 +81,7 @@ impl Client {
                     break;
                 }
                 if merging {
-                    let excerpt = serde_json::from_slice(&plaintext).map_err(|_| Code::ArchiveDamaged)?;
+                    let excerpt = record::decode(&plaintext).ok_or(Code::ArchiveDamaged)?;
                     let mut edit = self.store.edit(&session.account).await?;
                     added += edit.merge(excerpt).await?;
                     self.commit(edit).await?;
@@ -102,8 +101,8 @@ impl Export {
         if self.ended {
             return Ok(None);
         }
-        let plaintext = self.next_excerpt().await?.as_ref().map(to_json).unwrap_or_default();
-        let sealed = self.cipher.seal(&nonce(self.chunks), &self.header, plaintext.as_bytes());
+        let plaintext = self.next_excerpt().await?.as_ref().map(record::encode).unwrap_or_default();
+        let sealed = self.cipher.seal(&nonce(self.chunks), &self.header, &plaintext);
         let header = if self.chunks == 0 { &self.header[..] } else { &[] };
         (self.chunks, self.ended) = (self.chunks + 1, plaintext.is_empty());
         Ok(Some([header, &(sealed.as_bytes().len() as u32).to_le_bytes(), sealed.as_bytes()].concat()))

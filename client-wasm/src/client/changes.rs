@@ -8,8 +8,7 @@ use crate::{
     Result,
     engine::{Chore, Input, Report, Status},
     model::Chat,
-    store::Edit,
-    to_json,
+    store::{Edit, record},
 };
 
 /// What the tabs of one device say to each other.
@@ -47,18 +46,18 @@ impl Client {
     }
 
     pub(super) fn tell(&self, message: &TabMessage) {
-        self.host.broadcast(&to_json(message));
+        self.host.broadcast(&record::encode(message));
     }
 
-    pub(super) fn hear(&self, message: &str) {
-        match serde_json::from_slice(message.as_bytes()) {
-            Ok(TabMessage::Ping) => self.handle(Input::Pinged),
-            Ok(TabMessage::Status(status)) => self.handle(Input::LeaderSaid(status)),
-            Ok(TabMessage::Chats(device, chats)) => self.absorb(device, chats),
-            Ok(TabMessage::Wanted(chore)) => self.report(Report::Wanted(chore)),
-            Ok(TabMessage::Account) => _ = self.spawn(async |client| client.reload_session().await),
+    pub(super) fn hear(&self, message: &[u8]) {
+        match record::decode(message) {
+            Some(TabMessage::Ping) => self.handle(Input::Pinged),
+            Some(TabMessage::Status(status)) => self.handle(Input::LeaderSaid(status)),
+            Some(TabMessage::Chats(device, chats)) => self.absorb(device, chats),
+            Some(TabMessage::Wanted(chore)) => self.report(Report::Wanted(chore)),
+            Some(TabMessage::Account) => self.catch_up(),
             // A tab with another version of the package.
-            Err(_) => {}
+            None => {}
         }
     }
 

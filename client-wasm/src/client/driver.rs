@@ -1,11 +1,12 @@
 //! The one place where the engine's effects are performed, and where its timer lives.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use bare_protocol::ErrorCode;
+use futures_channel::oneshot;
 use futures_util::future::LocalBoxFuture;
 
-use super::{Client, changes::TabMessage, stream::Stream, tasks::Tether, view};
+use super::{Client, changes::TabMessage, tasks::Tether, view};
 use crate::{
     Code, Result,
     engine::{Chore, Effect, Input, Outcome, Report},
@@ -16,7 +17,9 @@ use crate::{
 pub struct Driver {
     timer: RefCell<Option<(u64, Tether)>>,
     lock: RefCell<Option<Tether>>,
-    stream: RefCell<Option<Stream>>,
+    stream: RefCell<Option<Tether>>,
+    /// Dropping it lets the stream be read on.
+    pub read_permit: Cell<Option<oneshot::Sender<()>>>,
 }
 
 impl Client {
@@ -24,15 +27,20 @@ impl Client {
         match signal {
             // A server on this machine or network may still be there, so going offline is also just tried.
             Signal::Online | Signal::Offline => self.report(Report::NetworkChanged),
-            Signal::Visible(visible) => self.handle(Input::Visible(visible)),
+            Signal::Visible(visible) => {
+                self.handle(Input::Visible(visible));
+                if visible && self.session().is_ok() {
+                    self.spawn(async |client| _ = client.review().await);
+                }
+            }
             Signal::Frozen(frozen) => {
                 self.handle(Input::Frozen(frozen));
                 if !frozen {
-                    self.spawn(async |client| client.reload_session().await);
+                    self.catch_up();
                 }
             }
             Signal::Broadcast(message) => self.hear(&message),
-            Signal::DatabaseGone => _ = self.spawn(async |client| client.reload_session().await),
+            Signal::DatabaseGone => self.catch_up(),
         }
     }
 
@@ -71,6 +79,7 @@ impl Client {
                     client.handle(Input::LockGained);
                     lease.await;
                     client.handle(Input::LockLost);
+                    client.catch_up();
                 })));
             }
             Effect::Unlock => drop(self.driver.lock.take()),
@@ -78,7 +87,7 @@ impl Client {
             Effect::TellFollowers(status) => self.tell(&TabMessage::Status(status)),
             Effect::Show(status) => self.show(view::Update::Status(status.into())),
             Effect::Connect => drop(self.driver.stream.replace(Some(self.connect()))),
-            Effect::Read => self.driver.stream.borrow().iter().for_each(Stream::read_on),
+            Effect::Read => self.driver.read_permit.set(None),
             Effect::Disconnect => drop(self.driver.stream.take()),
             Effect::FindKey(name) => self.job(Box::pin(async move {
                 Some(Report::KeyFound(name, client.find_key(name).await.unwrap_or_default()))

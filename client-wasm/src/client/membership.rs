@@ -5,10 +5,9 @@ use bare_protocol::{
     api::{ChangeMembers, CreateRoom, RenameRoom, WrappedKey},
     limits::{MEMBERS_PER_CALL, ROOM_MEMBERS},
 };
-use futures_util::future::join_all;
 
 use super::Client;
-use crate::{Error, Result, crypto::Wrapping, model::RoomState};
+use crate::{Error, Result, crypto::Wrapping, model::RoomState, together};
 
 /// How often a request is made before a conflict with someone else's is given up on.
 const TRIES: u32 = 3;
@@ -140,8 +139,7 @@ impl Client {
             let ct = session.identity.wrap(what, &key, (to, public_key), &iv).await?;
             Ok(WrappedKey { to: to.into(), iv: iv.into(), ct: ct.into() })
         };
-        let keys = join_all(members.iter().zip(&public_keys).map(wrap)).await;
-        Ok((what.key_id, keys.into_iter().collect::<Result<_>>()?))
+        Ok((what.key_id, together(members.iter().zip(&public_keys).map(wrap)).await?))
     }
 
     async fn room_state(&self, id: RoomId) -> Result<Option<RoomState>> {

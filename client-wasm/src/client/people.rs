@@ -1,13 +1,13 @@
 //! Other people: their keys, whether we trust them, and blocking.
 
 use bare_protocol::{ErrorCode, Nick, PublicKey, api::User};
-use futures_util::future::join_all;
 
 use super::{Client, view};
 use crate::{
     Code, Error, Result,
     crypto::{fingerprint, is_on_curve},
     model::Peer,
+    together,
 };
 
 impl Client {
@@ -48,7 +48,8 @@ impl Client {
     /// Looks up people who are about to be given a room key. Names all who do not exist.
     pub(super) async fn look_up_living(&self, nicks: &[Nick]) -> Result<()> {
         let (mut keys, mut unknown) = (Vec::new(), Vec::new());
-        for (&nick, user) in nicks.iter().zip(join_all(nicks.iter().map(|&nick| self.fetch_user(nick))).await) {
+        let users = together(nicks.iter().map(async |&nick| Ok(self.fetch_user(nick).await))).await?;
+        for (&nick, user) in nicks.iter().zip(users) {
             match user {
                 Ok(user) if !user.deleted => keys.push((nick, user.public_key)),
                 Err(error) if !error.is(ErrorCode::UnknownUser) => return Err(error),

@@ -37,6 +37,11 @@ impl Client {
         Ok(())
     }
 
+    /// For a tab that may have missed what the others did.
+    pub(super) fn catch_up(&self) {
+        self.spawn(async |client| client.reload_session().await);
+    }
+
     pub(super) async fn reload_session(&self) {
         match self.load_session().await {
             Err(error) if error.code == Code::Erased => self.set_session(None),

@@ -1,8 +1,7 @@
 //! Reads the event stream into the engine, no faster than it asks.
 
 use bare_protocol::{ErrorCode, api::BACKLOG_HEADER};
-use futures_channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
-use futures_util::StreamExt;
+use futures_channel::oneshot;
 
 use super::{Client, api::number_in, tasks::Tether};
 use crate::{Result, engine::Report, host::Reply};
@@ -10,37 +9,26 @@ use crate::{Result, engine::Report, host::Reply};
 /// A few milliseconds of work. Between slices the page paints and the database moves on.
 const SLICE_BYTES: usize = 128 * 1024;
 
-/// Dropping it hangs up.
-pub struct Stream {
-    permits: UnboundedSender<()>,
-    _task: Tether,
-}
-
-impl Stream {
-    pub fn read_on(&self) {
-        _ = self.permits.unbounded_send(());
-    }
-}
-
 impl Client {
-    pub(super) fn connect(&self) -> Stream {
-        let (permits, permitted) = unbounded();
-        let task = self.spawn_tethered(async |client| {
-            let retry_after = client.pump(permitted).await.err().and_then(|error| error.retry_after());
+    /// Dropping the tether hangs up.
+    pub(super) fn connect(&self) -> Tether {
+        self.spawn_tethered(async |client| {
+            let retry_after = client.pump().await.err().and_then(|error| error.retry_after());
             client.report(Report::StreamEnded { retry_after });
-        });
-        Stream { permits, _task: task }
+        })
     }
 
-    async fn pump(&self, mut permitted: UnboundedReceiver<()>) -> Result<()> {
+    async fn pump(&self) -> Result<()> {
         let mut reply = self.open_stream().await?;
         self.compared.take();
         self.report(Report::StreamOpened { backlog: number_in(&*reply, BACKLOG_HEADER).unwrap_or(0) as usize });
         while let Some(chunk) = reply.chunk().await? {
             for slice in chunk.chunks(SLICE_BYTES) {
+                let (permit, permitted) = oneshot::channel();
+                self.driver.read_permit.set(Some(permit));
                 self.report(Report::StreamBytes(slice));
                 self.host.sleep(0).await;
-                permitted.next().await;
+                _ = permitted.await;
             }
         }
         Ok(())

@@ -91,8 +91,10 @@ impl Chats {
             let (stored, unsent) = (chat.last.as_ref().map(|(id, _)| *id), chat.last_unsent.as_ref().map(Outgoing::id));
             stored.max(unsent).or(chat.is_joined().then_some(chat.newest))
         };
-        let mut listed: Vec<_> = chats.values().filter_map(|chat| Some((recency(chat)?, &chat.id))).collect();
-        listed.sort_unstable_by_key(|(recency, _)| std::cmp::Reverse(*recency));
+        let mut listed = Vec::<(MessageId, &ChatId)>::new();
+        for (recency, id) in chats.values().filter_map(|chat| Some((recency(chat)?, &chat.id))) {
+            listed.insert(listed.partition_point(|(other, _)| *other > recency), (recency, id));
+        }
         Self {
             changed: changed
                 .iter()

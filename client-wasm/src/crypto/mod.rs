@@ -2,14 +2,13 @@
 //!
 //! PBKDF2 and P-256 come from WebCrypto in a browser and from RustCrypto elsewhere. Everything above them is shared.
 
-mod cipher;
 mod identity;
 mod password;
 #[cfg_attr(target_arch = "wasm32", path = "webcrypto.rs")]
 #[cfg_attr(not(target_arch = "wasm32"), path = "native.rs")]
 mod platform;
 
-pub use cipher::Cipher;
+pub use bare_cipher::Cipher;
 pub use identity::{Identity, KeyMaterial, PrivateJwk, Wrapping, fingerprint};
 pub use password::PasswordKeys;
 pub use platform::{Secrets, is_on_curve, nfc, nfkc};

@@ -3,7 +3,7 @@
 use bare_protocol::{AuthKey, BlobText, Bytes, Iterations, Iv, Nick};
 
 use super::{Cipher, KeyMaterial, hkdf, nfc, platform, sha256};
-use crate::{Code, Error, Result, to_json};
+use crate::{Code, Error, Result, from_json, to_json};
 
 pub struct PasswordKeys {
     pub auth_key: AuthKey,
@@ -33,7 +33,7 @@ impl PasswordKeys {
         let blob = blob.blob();
         let plaintext = self.kek.open(&blob.iv, self.aad.as_bytes(), blob.ct.as_bytes());
         let material = plaintext.filter(|_| blob.iter == self.iterations);
-        let material = material.and_then(|plaintext| serde_json::from_slice(&plaintext).ok());
+        let material = material.and_then(|plaintext| from_json(&plaintext));
         material
             .ok_or_else(|| Error::new(Code::BadResponse, "The password does not open the keys that the server gave."))
     }

@@ -1,6 +1,6 @@
 //! The primitives in a browser. `native.rs` has the same items.
 
-use bare_protocol::PublicKey;
+use bare_protocol::{PublicKey, read_json};
 use js_sys::{Array, JSON, JsString, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -50,7 +50,7 @@ pub(super) async fn generate(_: &dyn Entropy) -> Result<PrivateJwk> {
     let pair = settle(generate_key(&p256(), true, &for_deriving())).await?;
     let jwk = settle(export_key("jwk", &Reflect::get(&pair, &"privateKey".into()).map_err(failure)?)).await?;
     let json = String::from(JSON::stringify(&jwk).map_err(failure)?);
-    serde_json::from_slice(json.as_bytes()).map_err(|_| failure(JsValue::NULL))
+    read_json(&json).ok_or_else(|| failure(JsValue::NULL))
 }
 
 pub async fn is_on_curve(key: &PublicKey) -> bool {

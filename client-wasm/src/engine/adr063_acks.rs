@@ -3,8 +3,6 @@
 //! Acks share the account's write bucket. One for each envelope would let a flood of messages empty it, and the person
 //! could then not even leave the room that floods them.
 
-use std::collections::BTreeSet;
-
 use bare_protocol::{
     MessageId,
     limits::{ACK_IDS, ACK_INTERVAL, DEVICES},
@@ -16,7 +14,8 @@ const SLOT_BYTES: usize = 29;
 /// Dropping it is signing out (63.4): the timer and the set go with it.
 #[derive(Default)]
 pub struct Acks {
-    stored: BTreeSet<MessageId>,
+    /// A sorted set. Ids arrive nearly in order, so inserting moves little.
+    stored: Vec<MessageId>,
     malformed: Vec<String>,
     /// What the server asks for, which grows with the account's open streams (63.5).
     interval: u64,
@@ -27,7 +26,11 @@ pub struct Acks {
 impl Acks {
     /// Only for ids whose transaction has committed (63.2): the device now holds the only copy.
     pub fn gather(&mut self, ids: Vec<MessageId>) {
-        self.stored.extend(ids);
+        for id in ids {
+            if let Err(at) = self.stored.binary_search(&id) {
+                self.stored.insert(at, id);
+            }
+        }
     }
 
     /// An envelope too malformed to store would otherwise return for ever.
@@ -56,7 +59,7 @@ impl Acks {
             room -= slots(&id);
             batch.push(id);
         }
-        batch.extend(std::iter::from_fn(|| self.stored.pop_first()).take(room).map(|id| id.to_string()));
+        batch.extend(self.stored.drain(..room.min(self.stored.len())).map(|id| id.to_string()));
         Some(batch)
     }
 

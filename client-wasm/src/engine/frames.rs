@@ -1,6 +1,6 @@
 //! From the stream's bytes to its events. The only file that names the SSE parser.
 
-use bare_protocol::Event;
+use bare_protocol::{Event, limits::BODY_BYTES, read_json};
 use serde::Deserialize;
 use sse_core::{SseDecoder, SseEvent};
 
@@ -25,9 +25,12 @@ impl Frames {
         loop {
             let Ok(SseEvent::Message(message)) = self.0.next(bytes)? else { continue };
             match Event::parse(&message.event, &message.data) {
+                Ok(Some(Event::Msg(envelope))) if envelope.ct.as_bytes().len() > BODY_BYTES => {
+                    return Some(Frame::Malformed(envelope.id.to_string()));
+                }
                 Ok(Some(event)) => return Some(Frame::Event(event)),
                 Err(_) if message.event == Event::MSG => {
-                    if let Ok(OnlyId { id }) = serde_json::from_slice(message.data.as_bytes()) {
+                    if let Some(OnlyId { id }) = read_json(&message.data) {
                         return Some(Frame::Malformed(id));
                     }
                 }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::Error;
 
+const REVIEW_EVERY: u64 = 60_000;
 const NOTE_ONLINE_EVERY: u64 = 24 * 60 * 60 * 1000;
 
 /// How far the present stream is through its backlog.
@@ -30,23 +31,23 @@ pub struct Leader {
     /// What to call the time without a stream.
     unlinked: Connection,
     write_fault: Option<Problem>,
+    review_at: u64,
     note_online_at: u64,
 }
 
 impl Leader {
     pub fn new(me: Nick, jitter: fastrand::Rng) -> Self {
-        let mut chores = Chores::default();
-        chores.want(Chore::Review);
         Self {
             me,
             link: Link::new(),
             inbox: Inbox::default(),
             acks: Acks::default(),
-            chores,
+            chores: Chores::default(),
             jitter,
             catch_up: None,
             unlinked: Connection::Connecting,
             write_fault: None,
+            review_at: 0,
             note_online_at: 0,
         }
     }
@@ -120,6 +121,10 @@ impl Leader {
         if self.link.is_open() && self.catch_up.take_if(is_stored).is_some() {
             self.link.proved();
             self.note_online_at = now;
+        }
+        if self.review_at <= now {
+            self.review_at = now + REVIEW_EVERY;
+            self.chores.want(Chore::Review);
         }
         if self.is_online() && self.note_online_at <= now {
             self.note_online_at = now + NOTE_ONLINE_EVERY;

@@ -2,7 +2,7 @@
 
 use bare_protocol::DeviceId;
 
-use super::{Access, Edit, Pending, Reader, Store, Table, Write};
+use super::{Access, Edit, Pending, Reader, Store, Table, Write, record};
 use crate::{Code, Result, crypto::Secrets, model::Account};
 
 const ACCOUNT: &str = "account";
@@ -41,8 +41,7 @@ impl Reader {
     pub fn account(&self) -> Pending<Option<Account>> {
         let bytes = self.transaction.get(Table::Meta, ACCOUNT);
         Box::pin(async move {
-            let account = bytes.await?.map(|bytes| serde_json::from_slice(&bytes));
-            account.transpose().map_err(|_| Code::StorageDamaged.into())
+            bytes.await?.map(|bytes| record::decode(&bytes).ok_or(Code::StorageDamaged.into())).transpose()
         })
     }
 

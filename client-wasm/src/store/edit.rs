@@ -1,12 +1,12 @@
 //! A writing transaction. It works on copies in memory and writes them together, so giving up writes nothing.
 
 use bare_protocol::{ChatId, DeviceId, MessageId, Nick};
-use futures_util::future::join_all;
 
 use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, timeline::OpenChat};
 use crate::{
     Map, Result,
     model::{Account, Chat},
+    together,
 };
 
 pub struct Edit {
@@ -105,8 +105,7 @@ impl OpenChats {
     /// Loads chats in one round trip, each with the timeline's page for the given id.
     pub async fn load(&mut self, mut wanted: Vec<(ChatId, Option<MessageId>)>) -> Result<()> {
         wanted.retain(|(id, _)| !self.open.contains_key(id));
-        for chat in join_all(wanted.into_iter().map(|(id, near)| OpenChat::load(&self.reader, id, near))).await {
-            let chat = chat?;
+        for chat in together(wanted.into_iter().map(|(id, near)| OpenChat::load(&self.reader, id, near))).await? {
             self.open.insert(chat.record().id, chat);
         }
         Ok(())

@@ -83,20 +83,23 @@ impl Edit {
         chats.and(ids)
     }
 
-    /// Stores what has been admitted. False if its id turns out to be taken.
+    /// Stores what has been admitted. False if its id is taken after all, which takes a damaged page of ids.
     pub(super) async fn store(&mut self, arrival: Arrival, on_fresh: OnFresh<'_>) -> Result<bool> {
         let Arrival { chat: chat_id, id, entry, raw, .. } = arrival;
+        let chat = self.chats.loaded(chat_id);
+        if chat.holds(id).await? {
+            return Ok(false);
+        }
         if entry.from != self.me && matches!(entry.body, Body::Shown(_)) {
             on_fresh(chat_id, id, &entry);
         }
-        let chat = self.chats.loaded(chat_id);
-        let is_stored = chat.insert(id, entry).await?;
-        if let Some(raw) = raw.filter(|_| is_stored) {
+        chat.insert(id, entry).await?;
+        if let Some(raw) = raw {
             // Its key may have arrived since it was opened.
             chat.change().owe_repair(id);
             self.writes.push(Write::record(Table::Unreadable, raw_key(chat_id, id), &raw));
         }
-        Ok(is_stored)
+        Ok(true)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Other people's public keys, and room keys.
 
 use bare_protocol::{ChatId, Nick, PublicKey, RoomId, RoomKeyId};
-use futures_util::future::join_all;
 
 use super::{Edit, Reader, Table, Write};
-use crate::{Result, model::Peer};
+use crate::{Result, model::Peer, together};
 
 impl Reader {
     pub async fn peer(&self, nick: Nick) -> Result<Option<Peer>> {
@@ -12,7 +11,7 @@ impl Reader {
     }
 
     pub async fn peers(&self, nicks: &[Nick]) -> Result<Vec<Option<Peer>>> {
-        join_all(nicks.iter().map(|nick| self.peer(*nick))).await.into_iter().collect()
+        together(nicks.iter().map(|nick| self.peer(*nick))).await
     }
 
     pub async fn room_key(&self, room: RoomId, id: RoomKeyId) -> Result<Option<[u8; 32]>> {

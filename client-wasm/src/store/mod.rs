@@ -14,6 +14,7 @@ mod memory;
 mod outbox;
 mod page;
 mod pages;
+pub mod record;
 mod rooms;
 mod timeline;
 
@@ -28,7 +29,7 @@ pub use page::Page;
 pub use rooms::Occasion;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Result, model::Chat, to_json};
+use crate::{Result, model::Chat};
 
 pub struct Store {
     database: Box<dyn Database>,
@@ -79,7 +80,11 @@ impl Reader {
     }
 
     fn parse<T: DeserializeOwned>(&self, bytes: &[u8]) -> Option<T> {
-        serde_json::from_slice(bytes).inspect_err(|_| self.report_damage()).ok()
+        let record = record::decode(bytes);
+        if record.is_none() {
+            self.report_damage();
+        }
+        record
     }
 
     fn report_damage(&self) {
@@ -89,7 +94,7 @@ impl Reader {
 
 impl Write {
     fn record(table: Table, key: String, record: &impl Serialize) -> Self {
-        Self::Put(table, key, to_json(record).into())
+        Self::Put(table, key, record::encode(record))
     }
 
     /// Keeps damaged bytes that are about to be replaced, for whoever may recover them.

@@ -1,15 +1,14 @@
 //! One stored value: a sorted run of ids, each with some bytes.
 //!
 //! IndexedDB charges by the request, not by the byte, so a hundred messages in one value cost about as much as one.
-//! The layout is a version byte, then for each entry its id (16 bytes), length (2, little-endian) and bytes, then the
-//! xxHash32 of all that (4, little-endian).
+//! Within the frame of `record`, each entry is its id (16 bytes), its length (2, little-endian) and its bytes.
 
 use std::ops::Range;
 
 use bare_protocol::MessageId;
-use xxhash_rust::xxh32::xxh32;
 
-const VERSION: u8 = 1;
+use super::record;
+
 const ENTRY_HEAD: usize = 18;
 /// A live message rewrites a whole page, and Chromium moves values over 64 KiB into files of their own.
 const PAGE_BYTES: usize = 24 * 1024;
@@ -32,17 +31,13 @@ impl Page {
     }
 
     fn index(bytes: &[u8]) -> Option<Vec<(MessageId, Range<usize>)>> {
-        let (body, checksum) = bytes.split_last_chunk()?;
-        if xxh32(body, 0) != u32::from_le_bytes(*checksum) {
-            return None;
-        }
-        let mut rest = body.strip_prefix(&[VERSION])?;
-        let mut entries = Vec::new();
+        let mut rest = record::content(bytes)?;
+        let (end, mut entries) = (1 + rest.len(), Vec::new());
         while !rest.is_empty() {
             let (id, after_id) = rest.split_first_chunk()?;
             let (length, value) = after_id.split_first_chunk()?;
             rest = value.get(usize::from(u16::from_le_bytes(*length))..)?;
-            entries.push((MessageId::from_bytes(*id), body.len() - value.len()..body.len() - rest.len()));
+            entries.push((MessageId::from_bytes(*id), end - value.len()..end - rest.len()));
         }
         entries.is_sorted_by(|a, b| a.0 < b.0).then_some(entries)
     }
@@ -53,8 +48,7 @@ impl Page {
         let share = total.div_ceil(total.div_ceil(PAGE_BYTES).max(1));
         let (mut values, mut entries) = (Vec::new(), self.iter());
         loop {
-            let (mut bytes, mut last) = (Vec::with_capacity(share + 512), None);
-            bytes.push(VERSION);
+            let (mut bytes, mut last) = (record::start(share + 512), None);
             while bytes.len() <= share
                 && let Some((id, value)) = entries.next()
             {
@@ -64,8 +58,7 @@ impl Page {
                 last = Some(id);
             }
             let Some(last) = last else { return values };
-            bytes.extend_from_slice(&xxh32(&bytes, 0).to_le_bytes());
-            values.push((last, bytes));
+            values.push((last, record::finish(bytes)));
         }
     }
 

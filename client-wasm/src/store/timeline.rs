@@ -3,7 +3,7 @@
 use bare_protocol::{ChatId, MessageId};
 use futures_util::future::join;
 
-use super::{Reader, Table, Write, pages::Pages};
+use super::{Reader, Table, Write, pages::Pages, record};
 use crate::{
     Result,
     model::{Body, Chat, Entry},
@@ -91,14 +91,18 @@ impl OpenChat {
         &mut self.record
     }
 
-    /// False if the id is taken. The known ids rule that out, unless their page was damaged.
-    pub async fn insert(&mut self, id: MessageId, entry: Entry) -> Result<bool> {
+    pub async fn holds(&mut self, id: MessageId) -> Result<bool> {
         self.timeline.load(id).await?;
-        if self.timeline.get(id).is_some() {
-            return Ok(false);
+        Ok(self.timeline.get(id).is_some())
+    }
+
+    /// Never replaces an entry.
+    pub async fn insert(&mut self, id: MessageId, entry: Entry) -> Result<()> {
+        if self.holds(id).await? {
+            return Ok(());
         }
         self.scratch.clear();
-        self.scratch = postcard::to_extend(&entry, std::mem::take(&mut self.scratch)).expect("a Vec takes any entry");
+        record::append(&entry, &mut self.scratch);
         self.timeline.set(id, &self.scratch);
 
         self.count(id, &entry, 1);
@@ -106,7 +110,7 @@ impl OpenChat {
         if entry.is_shown() && self.record.last.as_ref().is_none_or(|(last, _)| *last < id) {
             self.record.last = Some((id, entry));
         }
-        Ok(true)
+        Ok(())
     }
 
     pub async fn take(&mut self, id: MessageId) -> Result<Option<Entry>> {

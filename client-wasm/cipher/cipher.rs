@@ -1,3 +1,6 @@
+//! The client's AES-256-GCM. A backlog spends most of its time here, and generic code takes the optimisation level of
+//! the crate that uses it, so this is a crate: it is compiled for speed while the rest is compiled for size.
+
 use std::rc::Rc;
 
 use aes_gcm::{

@@ -1,0 +1,148 @@
+//! From the stream to the batches that are stored.
+
+use bare_client::{
+    engine::{Backlog, Connection, Effect, Report},
+    model::{Body, Unreadable},
+};
+use bare_protocol::{Event, KeyId, MessageId};
+
+use crate::{
+    case,
+    rig::{Tab, cipher, dm, envelope, id, text},
+};
+
+impl Tab {
+    fn deliver(&mut self, number: u64, from: &str) {
+        self.hear(&Event::Msg(envelope(id(number), from, &text(from))));
+    }
+
+    fn batches(&mut self) -> Vec<Vec<(MessageId, Body)>> {
+        let summary = |arrival: &bare_client::model::Arrival| (arrival.id, arrival.entry.body.clone());
+        self.take(
+            |_, effect| {
+                if let Effect::Store(batch) = effect { Some(batch.iter().map(summary).collect()) } else { None }
+            },
+        )
+    }
+
+    fn searches(&mut self) -> Vec<u64> {
+        self.times(|effect| matches!(effect, Effect::FindKey(_)))
+    }
+
+    fn reads(&mut self) -> usize {
+        self.times(|effect| matches!(effect, Effect::Read)).len()
+    }
+}
+
+fn shown(number: u64, from: &str) -> (MessageId, Body) {
+    (id(number), Body::Shown(text(from)))
+}
+
+#[case]
+async fn a_strangers_messages_wait_for_the_key_without_holding_up_other_chats() {
+    let mut tab = Tab::online();
+    tab.deliver(1, "carol");
+    tab.deliver(2, "carol");
+    tab.deliver(3, "bob");
+    assert_eq!((tab.searches().len(), tab.batches()), (1, vec![vec![shown(3, "bob")]]));
+    tab.report(Report::KeysChanged(dm("carol")));
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    assert!(tab.batches().is_empty(), "one write at a time");
+    tab.report(Report::Stored(Ok(())));
+    assert_eq!(tab.batches(), [[shown(1, "carol"), shown(2, "carol")]]);
+}
+
+#[case]
+async fn rule_34_2_a_later_copy_cannot_overtake_one_that_waits_for_its_key() {
+    let mut tab = Tab::online();
+    tab.deliver(1, "carol");
+    tab.deliver(1, "bob");
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    assert_eq!(tab.batches(), [[shown(1, "carol")]]);
+}
+
+#[case]
+async fn a_key_that_does_not_come_blocks_nothing_and_is_sought_again_later() {
+    let mut tab = Tab::online();
+    tab.deliver(1, "carol");
+    tab.wait(2999);
+    assert!(tab.batches().is_empty());
+    tab.wait(1);
+    assert_eq!(tab.batches(), [[(id(1), Body::Unreadable(Unreadable::NoKey))]]);
+
+    tab.wait(9999);
+    tab.deliver(2, "carol");
+    tab.wait(1);
+    tab.report(Report::Stored(Ok(())));
+    tab.deliver(3, "carol");
+    assert_eq!(tab.searches(), [0, 13_000]);
+}
+
+#[case]
+async fn a_change_of_keys_is_looked_up_for_that_chat_alone() {
+    let mut tab = Tab::online();
+    tab.report(Report::KeysChanged(dm("carol")));
+    tab.deliver(1, "bob");
+    assert!(tab.searches().is_empty());
+    tab.report(Report::KeysChanged(dm("bob")));
+    tab.deliver(2, "bob");
+    assert_eq!(tab.searches(), [0]);
+}
+
+#[case]
+async fn rule_17_4_a_changed_id_or_sender_or_bad_content_is_undecryptable() {
+    let honest = || envelope(id(1), "bob", &text("hi"));
+    let forged = [
+        bare_protocol::Envelope { id: id(2), ..honest() },
+        bare_protocol::Envelope { from: crate::rig::nick("eve"), ..honest() },
+        envelope(id(1), "bob", r#"["hi"]"#),
+    ];
+    for envelope in forged {
+        let arrival = bare_client::engine::open(dm("bob"), envelope.clone(), &[cipher()]);
+        assert_eq!((arrival.entry.body, arrival.key), (Body::Unreadable(Unreadable::Undecryptable), None));
+        assert_eq!(*arrival.raw.unwrap(), envelope);
+    }
+}
+
+#[case]
+async fn the_stream_is_not_read_while_a_megabyte_waits() {
+    for from in ["bob", "carol"] {
+        let (mut tab, mut heard) = (Tab::online(), 0);
+        while heard < 2000 && (heard == 0 || tab.reads() == 1) {
+            tab.hear(&Event::Msg(envelope(id(heard), from, &text(&"x".repeat(840)))));
+            heard += 1;
+        }
+        assert!((1000..1050).contains(&heard), "{heard}");
+        tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+        tab.report(Report::Stored(Ok(())));
+        assert_eq!(tab.reads(), 1);
+    }
+}
+
+#[case]
+async fn holding_the_stream_back_is_not_taken_for_a_dead_link() {
+    let mut tab = Tab::online();
+    (0..1100).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "bob", &text(&"x".repeat(840))))));
+    tab.wait(100_000);
+    assert!(tab.connects().is_empty());
+}
+
+#[case]
+async fn rule_17_8_syncing_lasts_until_all_before_ready_is_stored() {
+    let mut tab = Tab::online();
+    tab.report(Report::StreamOpened { backlog: 3 });
+    (1..=3).for_each(|number| tab.deliver(number, "bob"));
+    tab.hear(&Event::Ready { ack_interval: 2000 });
+    tab.report(Report::Stored(Ok(())));
+    tab.deliver(4, "bob");
+    assert_eq!(
+        (tab.connection(), tab.engine.status().backlog),
+        (Connection::Syncing, Some(Backlog { done: 1, total: 3 }))
+    );
+    tab.report(Report::Stored(Ok(())));
+    assert_eq!(
+        (tab.connection(), tab.engine.status().backlog),
+        (Connection::Online, None),
+        "live mail does not prolong it"
+    );
+}

@@ -1,0 +1,55 @@
+//! What the cases share: Alice's device, as a bare engine or a bare store, and the messages that reach it.
+
+mod device;
+mod tab;
+
+use bare_client::{crypto::Cipher, engine::open, model::Arrival};
+use bare_protocol::{Bytes, ChatId, Envelope, Header, KeyId, MessageId, Nick, To};
+pub use device::{Device, database};
+pub use tab::Tab;
+
+/// Some server time.
+pub const NOW: u64 = 1_800_000_000_000;
+
+pub fn nick(text: &str) -> Nick {
+    text.parse().unwrap()
+}
+
+pub fn dm(peer: &str) -> ChatId {
+    ChatId::Dm(nick(peer))
+}
+
+/// The id made this many milliseconds after [`NOW`].
+pub fn id(after: u64) -> MessageId {
+    MessageId::new(NOW + after, [7; 10])
+}
+
+/// Stands in for every chat's key.
+pub fn cipher() -> Cipher {
+    Cipher::new(&[1; 32])
+}
+
+pub fn envelope(id: MessageId, from: &str, plaintext: &str) -> Envelope {
+    let header = Header { id, to: dm("alice"), from: nick(from), key_id: KeyId::Dm };
+    let iv = Bytes([0; 12]);
+    let ct = cipher().seal(&iv, header.aad().as_bytes(), plaintext.as_bytes());
+    Envelope { id, to: To(header.to), from: header.from, key_id: header.key_id, iv, ct, ts: id.time() }
+}
+
+pub fn text(text: &str) -> String {
+    format!(r#"{{"t":"{text}"}}"#)
+}
+
+/// The plaintext of a retry, which names its message's key.
+pub fn retry_of(key: MessageId, text: &str) -> String {
+    format!(r#"{{"t":"{text}","o":"{key}"}}"#)
+}
+
+pub fn arrival(id: MessageId, from: &str, plaintext: &str) -> Arrival {
+    open(dm(from), envelope(id, from, plaintext), &[cipher()])
+}
+
+/// The same before its key has come.
+pub fn unreadable(id: MessageId, from: &str, plaintext: &str) -> Arrival {
+    open(dm(from), envelope(id, from, plaintext), &[])
+}
