@@ -26,13 +26,15 @@ struct Books {
 }
 
 struct Typed {
-    device: String,
+    from: Nick,
+    device: Option<DeviceId>,
     place: usize,
+    /// `send` has resolved.
+    is_stored: bool,
     accepted: Option<Accepted>,
 }
 
 struct Accepted {
-    from: Nick,
     to: ChatId,
     ids: BTreeSet<MessageId>,
     /// Those that existed when one of its ids was first accepted.
@@ -41,10 +43,14 @@ struct Accepted {
 }
 
 impl Ledger {
-    pub fn typed(&self, device: &str, text: &str) {
+    pub fn typed(&self, from: Nick, device: Option<DeviceId>, text: &str) {
         let messages = &mut self.0.borrow_mut().messages;
-        let message = Typed { device: device.into(), place: messages.len(), accepted: None };
+        let message = Typed { from, device, place: messages.len(), is_stored: false, accepted: None };
         assert!(messages.insert(text.into(), message).is_none(), "{text:?} has been typed before");
+    }
+
+    pub fn stored(&self, text: &str) {
+        self.0.borrow_mut().messages.get_mut(text).unwrap().is_stored = true;
     }
 
     pub fn attempted(&self, id: MessageId, text: String) {
@@ -64,7 +70,7 @@ impl Ledger {
             ["POST", "devices"] => {
                 _ = books.devices.insert(serde_json::from_str::<DeviceAdded>(reply).unwrap().id, caller)
             }
-            ["DELETE", "devices", id] => _ = books.devices.remove(&id.parse().unwrap()),
+            ["DELETE", "devices", id] => books.remove_device(id.parse().unwrap()),
             ["POST", "rooms"] | ["POST", "rooms", _, "members"] => {
                 let room: Room = serde_json::from_str(reply).unwrap();
                 books.rooms.insert(room.id, room.members);
@@ -88,24 +94,43 @@ impl Ledger {
             let text = message.text.as_ref().unwrap_or_else(|| panic!("check 1: {name} cannot read {message:?}"));
             assert!(texts.insert(text), "check 1: {name} shows {text:?} twice");
             let typed = &books.messages[text];
-            if typed.is_refused_here(name, message) {
+            if typed.is_refused_here(device, message) {
                 continue;
             }
-            let is_due = typed.accepted.as_ref().is_some_and(|accepted| accepted.matches(tab.nick, message));
-            assert!(is_due, "check 1: {name} shows {message:?}, which was not accepted for it");
-            if let Some((place, earlier)) = latest.insert((message.chat, &typed.device), (typed.place, text)) {
+            assert!(
+                typed.was_accepted_as(message, tab.nick),
+                "check 1: {name} shows {message:?}, which was not accepted for it"
+            );
+            if let Some((place, earlier)) = latest.insert((message.chat, typed.device), (typed.place, text)) {
                 assert!(place < typed.place, "check 6: {name} shows {earlier:?} before {text:?}");
             }
         }
         for (text, typed) in &books.messages {
-            let Some(accepted) = typed.accepted.as_ref().filter(|it| it.owed.contains(&device)) else { continue };
-            let is_deleted = accepted.ids.iter().any(|id| tab.disk.audit.may_have_deleted(*id));
-            assert!(texts.contains(text) || is_deleted, "check 1: {name} has lost {text:?}");
+            let is_owed = (typed.is_stored && typed.device == Some(device))
+                || typed.accepted.as_ref().is_some_and(|accepted| accepted.owed.contains(&device));
+            let is_deleted =
+                typed.accepted.iter().flat_map(|it| &it.ids).any(|id| tab.disk.audit.may_have_deleted(*id));
+            assert!(!is_owed || texts.contains(text) || is_deleted, "check 1: {name} has lost {text:?}");
         }
+    }
+
+    /// Check 7, for the rooms that a tab shows itself to be in.
+    pub fn check_rooms(&self, tab: &Tab) {
+        let (books, chats) = (self.0.borrow(), tab.screen.chats.borrow());
+        let real = books.rooms.iter().filter(|(_, members)| members.contains(&tab.nick));
+        let real: Vec<_> = real.map(|(id, members)| (ChatId::Room(*id), members)).collect();
+        let joined =
+            chats.values().filter_map(|chat| Some((chat.id, &chat.room.as_ref().filter(|it| it.joined)?.members)));
+        assert_eq!(joined.collect::<Vec<_>>(), real, "check 7: {} is wrong about its rooms", tab.page.name);
     }
 }
 
 impl Books {
+    fn remove_device(&mut self, id: DeviceId) {
+        self.devices.remove(&id);
+        self.messages.values_mut().flat_map(|it| &mut it.accepted).for_each(|accepted| _ = accepted.owed.remove(&id));
+    }
+
     fn accept(&mut self, from: Nick, request: SendMessage) {
         let (id, to) = (request.id.valid().unwrap(), request.to.valid().unwrap().0);
         let Some((text, typed)) = self.attempts.get(&id).and_then(|text| Some((text, self.messages.get_mut(text)?)))
@@ -113,7 +138,7 @@ impl Books {
             return;
         };
         // Anyone can use an id again.
-        if !typed.device.starts_with(from.as_str()) {
+        if typed.from != from {
             return;
         }
         note(format_args!("the server accepts {text:?} as {id}"));
@@ -122,7 +147,7 @@ impl Books {
             ChatId::Room(id) => self.rooms[&id].clone(),
         };
         let (ids, owed) = Default::default();
-        let accepted = typed.accepted.get_or_insert(Accepted { from, to, ids, owed, readers: BTreeSet::new() });
+        let accepted = typed.accepted.get_or_insert(Accepted { to, ids, owed, readers: BTreeSet::new() });
         if accepted.ids.insert(id) {
             accepted.owed.extend(self.devices.iter().filter(|(_, nick)| readers.contains(nick)).map(|(id, _)| *id));
         }
@@ -132,17 +157,15 @@ impl Books {
 
 impl Typed {
     /// Nothing but the loss of a room may fail a message.
-    fn is_refused_here(&self, device: &str, message: &Message) -> bool {
-        self.device == device && (message.state, message.reason) == ("failed", Some("not_member"))
+    fn is_refused_here(&self, device: DeviceId, message: &Message) -> bool {
+        self.device == Some(device) && (message.state, message.reason) == ("failed", Some("not_member"))
     }
-}
 
-impl Accepted {
-    fn matches(&self, reader: Nick, message: &Message) -> bool {
-        let chat =
-            if matches!(self.to, ChatId::Dm(_)) && reader != self.from { ChatId::Dm(self.from) } else { self.to };
+    fn was_accepted_as(&self, message: &Message, reader: Nick) -> bool {
+        let Some(Accepted { to, ids, readers, .. }) = &self.accepted else { return false };
+        let chat = if matches!(to, ChatId::Dm(_)) && reader != self.from { ChatId::Dm(self.from) } else { *to };
         (message.state, message.chat, message.from) == ("sent", chat, self.from)
-            && self.ids.contains(&message.id)
-            && self.readers.contains(&reader)
+            && ids.contains(&message.id)
+            && readers.contains(&reader)
     }
 }

@@ -8,7 +8,7 @@
 //! | 4 | Unread counts equal a recount. | at each commit | `storage` |
 //! | 5 | Acks keep their interval and their half of the bucket. | at each ack | `pace` |
 //! | 6 | Queues and outboxes drain, and a device's messages stand in the order typed. | at the end | `World::settle`, `ledger` |
-//! | 7 | What a tab shows equals what is stored. | at the end | `screen` |
+//! | 7 | What a tab shows equals what is stored, and its rooms are the server's. | at the end | `screen`, `ledger` |
 //!
 //! Those at each commit and each ack are on in every scenario too.
 

@@ -9,6 +9,7 @@ pub fn check_screen(tab: &Tab) {
     for chat in tab.chats() {
         assert_eq!(tab.unread(chat.id), chat.unread, "check 7: {} shows an old count for {}", tab.page.name, chat.id);
     }
+    tab.relay.ledger.check_rooms(tab);
     let timelines = tab.screen.timelines.borrow().clone();
     timelines.iter().for_each(|timeline| check_timeline(tab, timeline));
 }

@@ -18,6 +18,8 @@ pub struct StorageAudit {
     /// Set while an archive is merged, whose messages are not unread.
     pub importing: Cell<bool>,
     seen: RefCell<Seen>,
+    /// The text behind each attempt's id.
+    attempts: RefCell<BTreeMap<MessageId, String>>,
 }
 
 #[derive(Default)]
@@ -27,7 +29,6 @@ struct Seen {
     ids: BTreeSet<MessageId>,
     /// The ids and keys of what the person has asked to delete.
     deleted: BTreeSet<MessageId>,
-    attempts: BTreeMap<MessageId, String>,
 }
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl StorageAudit {
     }
 
     pub fn text_of_attempt(&self, id: MessageId) -> String {
-        self.seen.borrow().attempts.get(&id).expect("an attempt's id is stored before its request").clone()
+        self.attempts.borrow().get(&id).expect("an attempt's id is stored before its request").clone()
     }
 
     pub fn check_ack(&self, rows: &dyn Transaction, ids: &[String]) {
@@ -105,7 +106,9 @@ impl StorageAudit {
 
             let oldest = if record.pending > 0 { at_once(stored.next_pending(id)).unwrap() } else { None };
             if let Some(message) = oldest.filter(|message| message.attempt.is_some()) {
-                seen.attempts.insert(message.id(), Content::parse(message.content.as_bytes()).unwrap().text);
+                self.attempts
+                    .borrow_mut()
+                    .insert(message.id(), Content::parse(message.content.as_bytes()).unwrap().text);
             }
         }
     }

@@ -11,7 +11,7 @@ use bare_client::{
 };
 use bare_protocol::{
     Nick,
-    api::{Ack, SendMessage},
+    api::{Ack, DEVICE_HEADER, SendMessage},
 };
 
 use super::{
@@ -20,7 +20,7 @@ use super::{
     lock::Lock,
     network::Network,
     page::Page,
-    relay::{Relay, at_once, route},
+    relay::{Relay, at_once, header, route},
 };
 use crate::checks::AccountPace;
 
@@ -31,7 +31,7 @@ pub struct Device {
     pub disk: Disk,
     /// Its clock less the true time.
     pub clock_error: Cell<i64>,
-    pub(super) relay: Rc<Relay>,
+    pub relay: Rc<Relay>,
     pub(super) lock: Lock,
     pub(super) pages: RefCell<Vec<Weak<Page>>>,
     pace: Rc<AccountPace>,
@@ -103,7 +103,11 @@ impl Device {
         match route(request).as_str() {
             "POST ack" => {
                 let Ack { ids } = serde_json::from_str(body).unwrap();
-                self.disk.audit.check_ack(&*self.disk.rows().expect("check 3: an ack follows a sign-out"), &ids);
+                let named = header(request, DEVICE_HEADER).expect("check 3: an ack follows a sign-out");
+                // A tab may not have heard yet that another has signed out and erased what was committed.
+                if self.account().is_some_and(|account| account.device.as_str() == named) {
+                    self.disk.audit.check_ack(&*self.disk.rows().unwrap(), &ids);
+                }
                 self.pace.check_ack(&self.name, &page.pace, page.holds_lock());
             }
             "POST messages" => {

@@ -97,11 +97,12 @@ impl Tab {
     }
 
     pub fn start_saying(&self, chat: ChatId, text: &str) -> Outcome<Message> {
-        let (device, name, text) = (self.device.clone(), self.page.name.clone(), text.to_owned());
+        let (tab, text) = (self.clone(), text.to_owned());
         self.start(async move |client| {
-            note(format_args!("{name} types {text:?} in {chat}"));
-            device.relay.ledger.typed(&device.name, &text);
-            client.send(chat, Content { text, ..Content::default() }).await
+            note(format_args!("{} types {text:?} in {chat}", tab.page.name));
+            tab.relay.ledger.typed(tab.nick, tab.screen.device.get(), &text);
+            let content = Content { text: text.clone(), ..Content::default() };
+            client.send(chat, content).await.inspect(|_| tab.relay.ledger.stored(&text))
         })
     }
 

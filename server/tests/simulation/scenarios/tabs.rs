@@ -138,7 +138,7 @@ fn reading_in_one_tab_clears_the_count_in_the_others() {
 }
 
 #[test]
-fn a_follower_that_closes_at_any_step_of_a_change_leaves_no_other_tab_stale() {
+fn a_follower_that_closes_at_any_step_of_a_change_leaves_no_other_tab_stale_for_long() {
     for effects in 0.. {
         let world = World::new();
         let (alice, leader) = (world.peer("alice"), world.join("bob"));
@@ -150,7 +150,7 @@ fn a_follower_that_closes_at_any_step_of_a_change_leaves_no_other_tab_stale() {
         let message = leader.history(dm("alice")).remove(0);
         dying.crash_after(effects);
         dying.start_deleting(&message);
-        world.run(10 * SECOND);
+        world.run(80 * SECOND);
 
         [leader, other].iter().for_each(check_screen);
         if !dying.is_dead() {

@@ -10,7 +10,7 @@ use crate::rig::{
 
 type Fault = fn(&mut Story, Tab);
 
-const SUDDEN: [Fault; 12] = [
+const SUDDEN: [Fault; 13] = [
     |_, tab| tab.network.cut_streams(),
     |_, tab| tab.network.silence_streams(),
     |_, tab| tab.crash_after(between(0..=12)),
@@ -22,6 +22,7 @@ const SUDDEN: [Fault; 12] = [
     |_, tab| set_the_clock_wrong(&tab),
     make_two_leaders,
     revoke_the_login,
+    sign_out,
     let_minutes_pass,
 ];
 
@@ -126,6 +127,15 @@ fn make_two_leaders(story: &mut Story, tab: Tab) {
 fn revoke_the_login(story: &mut Story, tab: Tab) {
     story.world.revoke(&tab);
     story.locked_out.push(tab.device);
+}
+
+/// By force, so whatever is under way in any tab meets an erased database.
+fn sign_out(story: &mut Story, tab: Tab) {
+    if chance(40) {
+        note(format_args!("{} signs out", tab.page.name));
+        tab.start(async |client| client.sign_out(true).await);
+        story.locked_out.push(tab.device);
+    }
 }
 
 /// Long enough for an attempt's id to grow stale while its tab is closed.

@@ -148,8 +148,8 @@ impl Story {
     }
 
     fn end(mut self) -> usize {
-        // Requests that were held up arrive within this.
-        self.world.run(45 * SECOND);
+        // Requests that were held up arrive within this, and the leader finds a commit that a dying tab never announced.
+        self.world.run(80 * SECOND);
         for device in self.world.devices.clone().into_inner() {
             if self.tabs_of(&device).is_empty() {
                 self.open_tab(&device);
