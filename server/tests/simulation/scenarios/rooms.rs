@@ -185,3 +185,14 @@ fn notices_stand_among_the_messages_in_order_whatever_the_devices_clock_says() {
         assert_eq!(shown, ["In this room: @alice, @bob", "before", "@carol joined", "after"], "{error} ms out");
     }
 }
+
+#[test]
+fn a_room_whose_creation_loses_its_reply_still_appears_on_that_device() {
+    let world = World::new();
+    let alice = world.join("alice");
+    world.settle();
+    alice.network.next("POST rooms", Fate::ReplyLost);
+    assert!(alice.call(async |client| client.create_room("Room".parse().unwrap(), &[]).await).is_err());
+    world.settle();
+    assert!(alice.chats().iter().any(|chat| chat.is_joined()));
+}

@@ -158,3 +158,21 @@ fn a_follower_that_closes_at_any_step_of_a_change_leaves_no_other_tab_stale_for_
         }
     }
 }
+
+#[test]
+fn a_deposed_leaders_last_word_does_not_stay_a_hidden_followers_status() {
+    let world = World::new();
+    let old = world.join("alice");
+    let (hidden, new) = (old.open_tab(), old.open_tab());
+    hidden.signal(Signal::Visible(false));
+    old.page.oblivion.set(SECOND / 2);
+    old.set_frozen(true);
+    world.until(|| new.page.holds_lock());
+    new.signal(Signal::Visible(false));
+    world.run(SECOND);
+    old.set_frozen(false);
+    hidden.await_connection(Connection::Offline);
+    old.crash();
+    world.run(80 * SECOND);
+    assert_eq!(hidden.connection(), Connection::Online);
+}

@@ -10,7 +10,7 @@ use crate::rig::{
 
 type Fault = fn(&mut Story, Tab);
 
-const SUDDEN: [Fault; 13] = [
+const SUDDEN: [Fault; 14] = [
     |_, tab| tab.network.cut_streams(),
     |_, tab| tab.network.silence_streams(),
     |_, tab| tab.crash_after(between(0..=12)),
@@ -21,6 +21,7 @@ const SUDDEN: [Fault; 13] = [
     fill_the_servers_disk,
     |_, tab| set_the_clock_wrong(&tab),
     make_two_leaders,
+    freeze_with_warning,
     revoke_the_login,
     sign_out,
     let_minutes_pass,
@@ -122,6 +123,13 @@ fn make_two_leaders(story: &mut Story, tab: Tab) {
         leader.set_frozen(false);
         thief.signal(Signal::Visible(false));
     });
+}
+
+/// The tab gives up any lead, while what it had begun goes on.
+fn freeze_with_warning(_: &mut Story, tab: Tab) {
+    note(format_args!("{} is told that it freezes", tab.page.name));
+    tab.signal(Signal::Frozen(true));
+    later(8 * SECOND, move || tab.signal(Signal::Frozen(false)));
 }
 
 fn revoke_the_login(story: &mut Story, tab: Tab) {
