@@ -103,6 +103,9 @@ const { values } = parseArgs({
     Object.entries(defaults).map(([name, value]) => [name, { type: "string", default: value }]),
   ),
 });
+for (const [flag, known] of Object.entries({ work: WORK, servers: SERVERS })) {
+  if (!values[flag].split(",").every((name) => name in known)) throw new Error(`--${flag} takes ${defaults[flag]}`);
+}
 const names = values.servers.split(",").filter((name) => {
   if (SERVERS[name].missing) console.log(`${name} is left out: ${SERVERS[name].missing}`);
   return !SERVERS[name].missing;

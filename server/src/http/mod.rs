@@ -21,35 +21,25 @@ use tower_service::Service;
 use self::address::Proxies;
 use crate::{refusal::Refusal, relay::Relay};
 
-type Headers = &'static [(HeaderName, HeaderValue)];
+static SECURITY: [(HeaderName, HeaderValue); 3] = [
+    (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
+    (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+    (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_POLICY)),
+];
+const CONTENT_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; \
+                              form-action 'self'; frame-ancestors 'none'";
 
-macro_rules! headers {
-    ($($table:ident { $($name:ident: $value:expr,)* })*) => {
-        $(static $table: Headers = {
-            static TABLE: [(HeaderName, HeaderValue); [$($value),*].len()] = [$((header::$name, HeaderValue::from_static($value))),*];
-            &TABLE
-        };)*
-    };
-}
+static CORS: [(HeaderName, HeaderValue); 2] = [
+    (header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*")),
+    (header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Retry-After, Bare-Ack-Interval, Bare-Backlog")),
+];
 
-headers! {
-    SECURITY {
-        REFERRER_POLICY: "no-referrer",
-        X_CONTENT_TYPE_OPTIONS: "nosniff",
-        CONTENT_SECURITY_POLICY: "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; \
-                                  form-action 'self'; frame-ancestors 'none'",
-    }
-    CORS {
-        ACCESS_CONTROL_ALLOW_ORIGIN: "*",
-        ACCESS_CONTROL_EXPOSE_HEADERS: "Retry-After, Bare-Ack-Interval, Bare-Backlog",
-    }
-    PREFLIGHT {
-        ACCESS_CONTROL_ALLOW_METHODS: "GET, POST, PUT, DELETE",
-        // The wildcard does not cover Authorization.
-        ACCESS_CONTROL_ALLOW_HEADERS: "Authorization, Content-Type, X-Device, *",
-        ACCESS_CONTROL_MAX_AGE: "86400",
-    }
-}
+static PREFLIGHT: [(HeaderName, HeaderValue); 3] = [
+    (header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, PUT, DELETE")),
+    // The wildcard does not cover Authorization.
+    (header::ACCESS_CONTROL_ALLOW_HEADERS, HeaderValue::from_static("Authorization, Content-Type, X-Device, *")),
+    (header::ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("86400")),
+];
 
 pub struct Http {
     api: Router,
@@ -65,7 +55,7 @@ impl Http {
         let (method, path) = (request.method(), request.uri().path());
         let is_api = path.starts_with("/api/");
         let mut response = if is_api && method == Method::OPTIONS {
-            with(PREFLIGHT, StatusCode::NO_CONTENT.into_response())
+            with(&PREFLIGHT, StatusCode::NO_CONTENT.into_response())
         } else if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
             Refusal::from(ErrorCode::TooLarge).into_response()
         } else if path == "/healthz" && matches!(*method, Method::GET | Method::HEAD) {
@@ -82,13 +72,13 @@ impl Http {
             response
         };
         if is_api {
-            response = with(CORS, response);
+            response = with(&CORS, response);
         }
-        with(SECURITY, response)
+        with(&SECURITY, response)
     }
 }
 
-fn with(headers: Headers, mut response: Response) -> Response {
+fn with(headers: &[(HeaderName, HeaderValue)], mut response: Response) -> Response {
     response.headers_mut().extend(headers.iter().cloned());
     response
 }
