@@ -31,17 +31,22 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     messages.set(reuseList(old, [...before, ...old.slice(from, to), ...kept]));
   }
 
-  /** One refresh at a time, however fast the chat changes. A failed one waits for the next change. */
+  /** One refresh at a time, however fast the chat changes. */
   function catchUp(): void {
     if (refreshing || shown === views.stamp(chat)) return;
     shown = views.stamp(chat);
     refreshing = gate
       .ask<Splice>(() => window.refresh())
-      .then(apply, () => {})
+      .then(apply, () => gate.closed || setTimeout(retry, 1000))
       .then(() => {
         refreshing = undefined;
         catchUp();
       });
+  }
+
+  function retry(): void {
+    shown = undefined;
+    if (unwatch) catchUp();
   }
 
   catchUp();

@@ -75,11 +75,13 @@ impl IndexedDb {
         self.0.on_gone.replace(Some(callback));
     }
 
-    /// A frozen page gets no events, so a transaction of its own would never end, and would block every other tab.
+    /// A frozen page gets no events, so its transactions would never end and its connection never yield to a deletion
+    /// or an upgrade. Either would block every other tab.
     pub fn set_frozen(&self, frozen: bool) {
         if frozen {
             self.0.thaw.borrow_mut().get_or_insert_with(deferred);
             self.0.running.take().iter().for_each(|transaction| _ = transaction.abort());
+            self.disconnect();
         } else if let Some((_, resolve)) = self.0.thaw.take() {
             _ = resolve.call0(&JsValue::NULL);
         }

@@ -15,6 +15,8 @@ const MAGIC: &[u8; 8] = b"BAREARCH";
 const VERSION: u8 = 1;
 const HEADER_BYTES: usize = 45;
 const PAGES_PER_CHUNK: usize = 16;
+/// A chat's ids lie scattered among all the others, so merging several chunks at once rewrites far fewer pages.
+const MERGE_BYTES: usize = 3 << 20;
 /// Far more than those pages can hold, and little enough to read into memory.
 const CHUNK_BYTES: u32 = 64 << 20;
 
@@ -72,19 +74,25 @@ impl Client {
         }
         let (cipher, mut added) = (session.identity.archive_cipher(&salt).await?, 0);
         for merging in [false, true] {
-            let mut offset = HEADER_BYTES as u64;
+            let (mut offset, mut gathered, mut gathered_bytes) = (HEADER_BYTES as u64, Vec::new(), 0);
             for chunk in 0.. {
                 let sealed = file.chunk_at(&mut offset).await?;
                 let plaintext = cipher.open(&nonce(chunk), &stored, &sealed).ok_or(Code::ArchiveDamaged)?;
                 (file.on_progress)((f64::from(merging) + offset as f64 / file.size as f64) / 2.0);
+                if merging && !plaintext.is_empty() {
+                    gathered_bytes += plaintext.len();
+                    gathered.push(record::decode(&plaintext).ok_or(Code::ArchiveDamaged)?);
+                }
+                if gathered_bytes >= MERGE_BYTES || (merging && plaintext.is_empty()) {
+                    let mut edit = self.store.edit(&session.account).await?;
+                    for excerpt in gathered.drain(..) {
+                        added += edit.merge(excerpt).await?;
+                    }
+                    self.commit(edit).await?;
+                    gathered_bytes = 0;
+                }
                 if plaintext.is_empty() {
                     break;
-                }
-                if merging {
-                    let excerpt = record::decode(&plaintext).ok_or(Code::ArchiveDamaged)?;
-                    let mut edit = self.store.edit(&session.account).await?;
-                    added += edit.merge(excerpt).await?;
-                    self.commit(edit).await?;
                 }
             }
             if offset != file.size {

@@ -65,11 +65,9 @@ impl Client {
         if chats.is_empty() {
             return;
         }
-        let message = TabMessage::Chats(device, chats);
-        self.tell(&message);
-        if let TabMessage::Chats(_, chats) = message {
-            self.absorb(device, chats);
-        }
+        let message = record::encode(&TabMessage::Chats(device, chats.clone()));
+        self.absorb(device, chats);
+        self.host.broadcast(&message);
     }
 
     /// Records may come twice, late or with gaps. Their revisions tell which.

@@ -1,7 +1,6 @@
 //! Reading a chat, and the changes to it that stay on this device.
 
 use bare_protocol::{ChatId, MessageId};
-use futures_util::future::join;
 
 use super::{Client, view::Message};
 use crate::Result;
@@ -10,15 +9,13 @@ impl Client {
     /// The newest `limit` messages before the id `before`, oldest first. Unsent ones come after all the others.
     pub async fn history(&self, chat: ChatId, before: Option<MessageId>, limit: usize) -> Result<Vec<Message>> {
         let (me, reader) = (self.session()?.account.nick, self.read().await?);
-        let (entries, unsent) = join(reader.entries(chat, MessageId::MIN, before, limit), reader.unsent(chat)).await;
-        let (mut entries, mut unsent) = (entries?, unsent?);
-        if let Some(before) = before {
-            let place = unsent.iter().position(|message| message.id() == before);
-            if place.is_some() {
-                entries = reader.entries(chat, MessageId::MIN, None, limit).await?;
-            }
+        let (mut unsent, mut before) = (reader.unsent(chat).await?, before);
+        if let Some(id) = before {
+            let place = unsent.iter().position(|message| message.id() == id);
             unsent.truncate(place.unwrap_or(0));
+            before = before.filter(|_| place.is_none());
         }
+        let entries = reader.entries(chat, MessageId::MIN, before, limit).await?;
         let stored = entries.iter().map(|(id, entry)| Message::stored(chat, *id, entry));
         let messages = stored.chain(unsent.iter().map(|message| Message::unsent(chat, me, message)));
         Ok(messages.skip((entries.len() + unsent.len()).saturating_sub(limit)).collect())

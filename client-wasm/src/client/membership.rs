@@ -104,13 +104,14 @@ impl Client {
         self.trusted_keys(&newcomers).await.map(|_| newcomers)
     }
 
+    /// Without `X-Device`, so that our own stream tells of the room even if the reply is lost.
     async fn found_room(&self, name: &Name, me: Nick) -> Result<Room> {
         let mut tries = 1..;
         loop {
             let id = RoomId::new(self.random());
             let (key_id, keys) = self.wrap_new_key(id, &[me]).await?;
             let request = CreateRoom { id: id.into(), name: name.clone().into(), key_id: key_id.into(), keys };
-            match self.request("POST", "rooms").as_device().with(&request).json().await {
+            match self.request("POST", "rooms").with(&request).json().await {
                 Err(error) if error.is(ErrorCode::RoomConflict) && tries.next() < Some(TRIES) => {}
                 room => return room,
             }
@@ -126,7 +127,7 @@ impl Client {
             remove: remove.into(),
             key_id: key_id.into(),
             keys,
-            prev_key_id: room.current_key.map(Into::into),
+            prev_key_id: room.current_key.map(|(id, _)| id.into()),
         };
         self.request("POST", &format!("rooms/{id}/members")).with(&request).json().await
     }

@@ -76,7 +76,7 @@ impl Client {
             return Ok((KeyId::Dm, self.session()?.identity.dm_cipher(peer, &key).await?));
         }
         let room = self.read().await?.chat(chat).await?.room.filter(|room| room.joined).ok_or(ErrorCode::NotMember)?;
-        let id = KeyId::Room(room.current_key.ok_or(Code::NoKey)?);
+        let id = KeyId::Room(room.current_key.ok_or(Code::NoKey)?.0);
         Ok((id, self.stored_key((chat, id)).await?.pop().ok_or(Code::NoKey)?))
     }
 
@@ -99,9 +99,7 @@ impl Client {
             Setback::Final(_) => return Ok(Outcome::Done),
             Setback::Passing(ErrorCode::UnknownKey) => self.reload_rooms().await?,
             Setback::Passing(ErrorCode::UnknownDevice) => self.enrol().await?,
-            Setback::Passing(ErrorCode::ClockSkew) => {
-                self.learn_clock(error.refusal.and_then(|it| it.server_time).ok_or(error)?)
-            }
+            Setback::Skewed(now) => self.learn_clock(now),
             _ => return Err(error),
         }
         Ok(Outcome::Mended)

@@ -1,6 +1,6 @@
 //! What applications see. These serialise to the types of `js/types.ts`, and are made only for what is being watched.
 
-use bare_protocol::{ChatId, DeviceId, MessageId, Name, Nick, Reference, limits::CLOCK_SKEW};
+use bare_protocol::{ChatId, DeviceId, MessageId, Name, Nick, Reference};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -71,7 +71,7 @@ impl From<engine::Status> for Status {
         Self {
             connection: status.connection,
             backlog: status.backlog,
-            clock_offset_ms: Some(status.clock_offset).filter(|offset| offset.unsigned_abs() > CLOCK_SKEW),
+            clock_offset_ms: status.wrong_clock(),
             problem: status.problem,
             messages_may_be_missing: status.long_absence,
         }
@@ -89,7 +89,7 @@ impl Chats {
     pub fn new(chats: &Map<ChatId, Chat>, changed: Vec<ChatId>, me: Nick) -> Self {
         let recency = |chat: &Chat| {
             let (stored, unsent) = (chat.last.as_ref().map(|(id, _)| *id), chat.last_unsent.as_ref().map(Outgoing::id));
-            stored.max(unsent).or(chat.is_joined().then_some(chat.newest))
+            stored.max(unsent).or(chat.is_joined().then_some(chat.newest)).filter(|_| !chat.came_to_nothing())
         };
         let mut listed = Vec::<(MessageId, &ChatId)>::new();
         for (recency, id) in chats.values().filter_map(|chat| Some((recency(chat)?, &chat.id))) {

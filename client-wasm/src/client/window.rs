@@ -3,7 +3,7 @@
 use std::{cell::Cell, rc::Rc};
 
 use bare_protocol::{ChatId, MessageId};
-use futures_util::{future::join, lock::Mutex};
+use futures_util::lock::Mutex;
 
 use super::{
     Client,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Result,
-    model::{Chat, Entry},
+    model::{Chat, Entry, Outgoing},
 };
 
 const STEP: usize = 50;
@@ -110,9 +110,14 @@ impl Window {
             (Some(start), Some(stale_from)) => (start.max(stale_from), shown.capacity),
             (Some(_), None) => (MessageId::MAX, 0),
         };
-        let reader = self.client.read().await?;
-        let (fresh, unsent) = join(reader.entries(chat, oldest, None, limit), reader.unsent(chat)).await;
-        let (fresh, unsent) = (fresh?, unsent?);
+        let known = self.client.chats.borrow().get(&chat).and_then(|record| ending(record, oldest));
+        let (fresh, unsent) = match known {
+            Some(ending) => ending,
+            None => {
+                let reader = self.client.read().await?;
+                (reader.entries(chat, oldest, None, limit).await?, reader.unsent(chat).await?)
+            }
+        };
 
         if shown.start.is_none() {
             (shown.start, shown.capacity) = (Some(start_of(&fresh, STEP)), STEP + SLACK);
@@ -134,6 +139,15 @@ impl Window {
     fn messages(&self, entries: &[(MessageId, Entry)]) -> Vec<Message> {
         entries.iter().map(|(id, entry)| Message::stored(self.watch.chat, *id, entry)).collect()
     }
+}
+
+type Ending = (Vec<(MessageId, Entry)>, Vec<Outgoing>);
+
+/// The entries from `oldest` on and the unsent messages, if the record holds them all, as it does for one live message.
+fn ending(chat: &Chat, oldest: MessageId) -> Option<Ending> {
+    let last = chat.last.as_ref().filter(|(id, _)| *id >= oldest);
+    let is_whole = last.is_none_or(|(id, _)| *id == oldest) && chat.pending + chat.failed <= 1;
+    is_whole.then(|| (last.cloned().into_iter().collect(), chat.last_unsent.iter().cloned().collect()))
 }
 
 /// Fewer entries than were asked for means that the chat's beginning has been reached.

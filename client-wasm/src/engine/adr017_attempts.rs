@@ -12,8 +12,6 @@ const KEY_IS_FRESH: u64 = 10_000;
 const ENVELOPE_IS_FRESH: u64 = CLOCK_SKEW - 60_000;
 /// How far ahead an id may go to follow someone else's, whose clock may be fast.
 const LEAD: u64 = CLOCK_SKEW - 30_000;
-/// And to follow one's own, which may already be at that limit.
-const OWN_LEAD: u64 = CLOCK_SKEW - 5_000;
 
 pub enum Plan<'a> {
     /// The server may already have this envelope, and recipients know a repeat by its id.
@@ -36,8 +34,8 @@ pub fn plan<'a>(message: &'a Outgoing, chat: &Chat, now: u64, random: [u8; 10]) 
 /// An id that sorts after the rest of the chat, so that an answer follows its question.
 pub fn next_id(chat: &Chat, now: u64, random: [u8; 10]) -> MessageId {
     let after_others = (chat.newest.time() + 1).clamp(now, now + LEAD);
-    let after_own = Some(chat.last_attempt + 1).filter(|&time| time <= now + OWN_LEAD);
-    MessageId::new(after_others.max(after_own.unwrap_or(0)), random)
+    // One's own order holds even if `now` is wrong. Only the server's refusal lowers `last_attempt`.
+    MessageId::new(after_others.max(chat.last_attempt + 1), random)
 }
 
 /// What a failed attempt means for its message.
@@ -45,7 +43,9 @@ pub fn next_id(chat: &Chat, now: u64, random: [u8; 10]) -> MessageId {
 pub enum Setback {
     /// The server may or may not have it.
     Unknown,
-    /// Refused for a cause that passes or can be mended. The message stays pending.
+    /// Refused for its id's time. The server's clock read this.
+    Skewed(u64),
+    /// Refused for another cause that passes or can be mended. The message stays pending.
     Passing(ErrorCode),
     /// The person must retry or discard it.
     Final(ErrorCode),
@@ -54,6 +54,9 @@ pub enum Setback {
 impl Setback {
     pub fn of(error: &Error) -> Self {
         use ErrorCode::{ClockSkew, NotMember, Quota, RateLimited, Unauthenticated, UnknownDevice, UnknownKey};
+        if let Some(now) = error.refusal.and_then(|refusal| refusal.server_time).filter(|_| error.is(ClockSkew)) {
+            return Self::Skewed(now);
+        }
         match (error.code, error.refusal.map(|refusal| refusal.status)) {
             (Code::Server(code @ (RateLimited | ClockSkew | UnknownKey | UnknownDevice | Unauthenticated)), _) => {
                 Self::Passing(code)

@@ -114,7 +114,7 @@ impl Leader {
     pub fn advance(&mut self, now: u64, effects: &mut Vec<Effect>) {
         effects.extend(self.inbox.take_batch(now).map(Effect::Store));
         effects.extend(self.acks.take_due(now).map(Effect::Ack));
-        self.link.advance(now, self.inbox.has_room(), effects);
+        self.link.advance(now, self.inbox.has_room(), self.is_online(), effects);
 
         let unstored = self.inbox.unstored();
         let is_stored = |it: &mut CatchUp| it.complete.is_some_and(|backlog| backlog + unstored <= it.received);
@@ -141,6 +141,7 @@ impl Leader {
     pub fn describe(&self, status: &mut Status) {
         status.problem.clone_from(&self.write_fault);
         (status.connection, status.backlog) = match &self.catch_up {
+            _ if self.link.is_routine() => (Connection::Online, None),
             _ if !self.link.is_open() => (self.unlinked, None),
             None => (Connection::Online, None),
             Some(catch_up) => {

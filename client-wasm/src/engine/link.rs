@@ -31,15 +31,21 @@ struct Stream {
 pub struct Link {
     state: State,
     backoff: Backoff,
+    routine: bool,
 }
 
 impl Link {
     pub fn new() -> Self {
-        Self { state: State::Closed(Retry::NOW), backoff: Backoff::default() }
+        Self { state: State::Closed(Retry::NOW), backoff: Backoff::default(), routine: false }
     }
 
     pub fn is_open(&self) -> bool {
         matches!(self.state, State::Open(_))
+    }
+
+    /// Whether the stream is being opened again only for a dropped ack, which nobody should notice (63.6).
+    pub fn is_routine(&self) -> bool {
+        self.routine
     }
 
     pub fn opened(&mut self, now: u64) {
@@ -55,7 +61,7 @@ impl Link {
 
     /// The backlog is stored, so the next failure is a new one.
     pub fn proved(&mut self) {
-        self.backoff = Backoff::default();
+        (self.backoff, self.routine) = (Backoff::default(), false);
     }
 
     pub fn fail(&mut self, now: u64, retry_after: Option<u64>, jitter: &mut fastrand::Rng, effects: &mut Vec<Effect>) {
@@ -85,8 +91,9 @@ impl Link {
         }
     }
 
-    pub fn advance(&mut self, now: u64, has_room: bool, effects: &mut Vec<Effect>) {
+    pub fn advance(&mut self, now: u64, has_room: bool, is_online: bool, effects: &mut Vec<Effect>) {
         if self.deadline().is_some_and(|deadline| deadline <= now) {
+            self.routine = is_online && self.silent_since().is_none_or(|since| now < since + SILENCE);
             // A new `Connect` replaces whatever is open.
             self.state = State::Opening { since: now };
             effects.push(Effect::Connect);
@@ -117,7 +124,7 @@ impl Link {
     }
 
     fn close(&mut self, retry: Retry, effects: &mut Vec<Effect>) {
-        self.state = State::Closed(retry);
+        (self.state, self.routine) = (State::Closed(retry), false);
         effects.push(Effect::Disconnect);
     }
 }

@@ -122,7 +122,8 @@ impl Engine {
 
     pub fn handle(&mut self, now: u64, input: Input) -> Vec<Effect> {
         let mut effects = Vec::new();
-        let pinged = matches!(input, Input::Pinged);
+        // Hidden followers do not ask, and the last word that they heard may be a deposed leader's.
+        let must_speak = matches!(input, Input::Pinged | Input::Report(Report::Finished(Chore::Review, _)));
         self.apply(now, input, &mut effects);
 
         // Timers in a hidden tab run late, so every input is a chance to catch up.
@@ -137,13 +138,13 @@ impl Engine {
 
         let problem = self.fault.as_ref().map(Problem::from).or_else(|| self.status.problem.clone());
         let status = Status { problem, ..self.status.clone() };
-        if self.is_leading() && (pinged || status != self.shown) {
+        if self.is_leading() && (must_speak || status != self.shown) {
             effects.push(Effect::TellFollowers(status.clone()));
         }
-        if status != self.shown {
-            self.shown = status.clone();
-            effects.push(Effect::Show(status));
+        if !status.looks_like(&self.shown) {
+            effects.push(Effect::Show(status.clone()));
         }
+        self.shown = status;
         effects
     }
 

@@ -1,3 +1,4 @@
+use bare_protocol::limits::CLOCK_SKEW;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -11,6 +12,18 @@ pub struct Status {
     pub clock_offset: i64,
     pub problem: Option<Problem>,
     pub long_absence: bool,
+}
+
+impl Status {
+    /// The offset, if it is large enough to tell the person about (17.5).
+    pub fn wrong_clock(&self) -> Option<i64> {
+        Some(self.clock_offset).filter(|offset| offset.unsigned_abs() > CLOCK_SKEW)
+    }
+
+    /// Whether people would see no difference. The offset moves a little each time it is measured.
+    pub(super) fn looks_like(&self, other: &Self) -> bool {
+        self.wrong_clock() == other.wrong_clock() && *self == Self { clock_offset: self.clock_offset, ..other.clone() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 use bare_protocol::{ChatId, MessageId};
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Outgoing, RoomState};
+use super::{Body, Entry, Notice, Outgoing, RoomState};
 
 /// Everything about a chat but its messages. Views, other tabs and background work all follow from this record, so
 /// a commit need announce nothing else.
@@ -73,6 +73,14 @@ impl Chat {
 
     pub fn is_joined(&self) -> bool {
         self.room.as_ref().is_some_and(|room| room.joined)
+    }
+
+    /// A room that ended with nobody else in it and nothing said, as when its first members were refused.
+    pub fn came_to_nothing(&self) -> bool {
+        let has_only_its_two_notices = self.entries <= 2 && self.last_unsent.is_none();
+        self.room.as_ref().is_some_and(|room| !room.joined && room.members.len() <= 1 && room.owners.len() <= 1)
+            && has_only_its_two_notices
+            && matches!(self.last, Some((_, Entry { body: Body::Notice(Notice::Exited), .. })))
     }
 
     pub fn owe_repair(&mut self, from: MessageId) {

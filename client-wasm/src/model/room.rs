@@ -9,7 +9,8 @@ pub struct RoomState {
     pub owner: Nick,
     pub owners: Vec<Nick>,
     pub members: Vec<Nick>,
-    pub current_key: Option<RoomKeyId>,
+    /// With whoever wrapped it.
+    pub current_key: Option<(RoomKeyId, Nick)>,
     pub needs_rekey: bool,
     pub joined: bool,
 }
@@ -33,7 +34,7 @@ impl RoomState {
             owner: room.owner,
             owners: room.owners.clone(),
             members: room.members.clone(),
-            current_key: room.keys.last().map(|key| key.key_id),
+            current_key: room.keys.last().map(|key| (key.key_id, key.from)),
             needs_rekey: room.needs_rekey,
             joined,
         }
@@ -50,20 +51,34 @@ impl RoomState {
 
     /// What `me` is told when the room becomes `self`.
     pub fn notices_since(&self, before: Option<&Self>, me: Nick) -> Vec<Notice> {
-        let Some(before) = before.filter(|before| before.joined) else {
-            return self.joined.then(|| Notice::Entered(self.members.clone())).into_iter().collect();
-        };
+        let before = before.filter(|before| before.joined);
         let only_in = |these: &Self, others: &Self| {
             let nicks = these.members.iter().copied().filter(|nick| *nick != me && !others.members.contains(nick));
             Some(nicks.collect::<Vec<_>>()).filter(|nicks| !nicks.is_empty())
         };
-        let notices = [
-            only_in(before, self).map(Notice::Left),
-            only_in(self, before).map(Notice::Joined),
-            (self.owner != before.owner).then_some(Notice::Owner(self.owner)),
-            (self.name != before.name).then(|| Notice::Renamed(self.name.clone())),
-            (!self.joined).then_some(Notice::Exited),
-        ];
-        notices.into_iter().flatten().collect()
+        let mut notices = Vec::new();
+        match before {
+            None if !self.joined => return notices,
+            None => notices.push(Notice::Entered(self.members.clone())),
+            Some(before) => {
+                notices.extend(only_in(before, self).map(Notice::Left));
+                notices.extend(only_in(self, before).map(Notice::Joined));
+            }
+        }
+        // Whoever made the key can read the room, so an owner who came and went unseen is named too.
+        let was_seen = |(id, maker): &(RoomKeyId, Nick)| {
+            let in_before = |before: &Self| before.members.contains(maker) || before.current_key == Some((*id, *maker));
+            self.members.contains(maker) || before.is_some_and(in_before)
+        };
+        let unseen = self.current_key.filter(|key| !was_seen(key)).map(|(_, maker)| maker);
+        notices.extend(unseen.into_iter().flat_map(|maker| [Notice::Owner(maker), Notice::Left(vec![maker])]));
+        if unseen.is_some() || before.is_some_and(|before| before.owner != self.owner) {
+            notices.push(Notice::Owner(self.owner));
+        }
+        if before.is_some_and(|before| before.name != self.name) {
+            notices.push(Notice::Renamed(self.name.clone()));
+        }
+        notices.extend((!self.joined).then_some(Notice::Exited));
+        notices
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each chat has two lines, pending and failed, so finding the next to send never steps over a failure.
 
-use bare_protocol::{ChatId, Ciphertext, Content, ErrorCode, Iv, KeyId, MessageId};
+use bare_protocol::{ChatId, Ciphertext, Content, ErrorCode, Iv, KeyId, MessageId, limits::CLOCK_SKEW};
 
 use super::{Edit, Reader, Span, Table, Write};
 use crate::{
@@ -106,9 +106,10 @@ impl Edit {
         let mut changed = stored.clone();
         if let Some(attempt) = &mut changed.attempt {
             attempt.refused = true;
-            if setback == Setback::Passing(ErrorCode::ClockSkew) {
+            if let Setback::Skewed(now) = setback {
                 // A wrong clock must not drag later ids after it.
-                self.chats.get(chat).await?.change().last_attempt = attempt.follows;
+                self.chats.get(chat).await?.change().last_attempt =
+                    attempt.follows.min(now.saturating_add(CLOCK_SKEW - 1));
             }
         }
         if let Setback::Final(reason) = setback {

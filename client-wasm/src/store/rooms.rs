@@ -6,9 +6,12 @@ use super::Edit;
 use crate::{
     Result,
     crypto::{Entropy, random},
-    engine::{adr017_attempts::next_id, adr034_known_ids::Claim},
+    engine::adr034_known_ids::Claim,
     model::{Body, Entry, Notice, RoomState},
 };
+
+/// A sender's ids lag the server's clock by a network trip, which this outlasts.
+const ID_LAG: u64 = 10_000;
 
 /// How a description of a room reached us.
 #[derive(Clone, Copy)]
@@ -25,7 +28,7 @@ impl Edit {
     pub async fn update_room(&mut self, room: &Room, joined: bool, occasion: Occasion<'_>) -> Result<()> {
         // Being added comes before the messages that one can read, however late this device hears of it.
         let entered_at = if room.keys.len() > 1 { room.created_at } else { room.revision.max(room.created_at) };
-        self.set_room(room.id, RoomState::new(room, joined), entered_at.min(occasion.now), occasion).await
+        self.set_room(room.id, RoomState::new(room, joined), entered_at, occasion).await
     }
 
     /// The account is no longer in the room, and the server has no last word on it.
@@ -54,14 +57,17 @@ impl Edit {
         }
         state.current_key = state.current_key.or(before.as_ref().and_then(|before| before.current_key));
         let notices = state.notices_since(before.as_ref(), self.me);
+        let (place, ts) = match &before {
+            None => (entered_at.saturating_sub(ID_LAG), entered_at),
+            Some(before) if before.revision < state.revision => (state.revision, state.revision),
+            Some(_) => (0, occasion.now),
+        };
         chat.change().room = Some(state);
 
         for notice in notices.into_iter().flat_map(in_parts) {
-            let random = random(occasion.entropy);
-            let (at, ts) = match before {
-                None => (MessageId::new(entered_at, random), entered_at),
-                Some(_) => (next_id(self.chats.loaded(id).record(), occasion.now, random), occasion.now),
-            };
+            // By the server's clock, but never before what has been read: a lying server could bury it there.
+            let after_newest = self.chats.loaded(id).record().newest.time() + 1;
+            let at = MessageId::new(place.max(after_newest), random(occasion.entropy));
             self.claim(at, Claim::Id).await?;
             let entry = Entry { from: self.me, ts, unread_in: None, body: Body::Notice(notice) };
             self.chats.loaded(id).insert(at, entry).await?;

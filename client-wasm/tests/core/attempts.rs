@@ -71,8 +71,7 @@ async fn an_id_follows_the_chat_but_stays_within_what_the_server_takes() {
     assert_eq!(lead(id(240_000), 0), 240_001);
     assert_eq!(lead(id(299_000), 0), 270_000);
     assert_eq!(lead(MessageId::MAX, NOW + 270_000), 270_001, "one's own messages keep their order at the limit");
-    assert_eq!(lead(MessageId::MIN, NOW + 294_999), 295_000);
-    assert_eq!(lead(MessageId::MIN, NOW + 295_000), 0);
+    assert_eq!(lead(MessageId::MIN, NOW + 900_000), 900_001, "and when the clock is set back");
 }
 
 #[case]

@@ -108,7 +108,7 @@ async fn an_unanswered_envelope_goes_again_and_later_carries_its_key() {
 async fn rule_17_5_an_id_refused_for_its_time_does_not_drag_the_next_after_it() {
     let device = Device::new().await;
     device.write("a", NOW + 290_000).await;
-    device.refuse(&device.attempt(NOW + 290_000).await, Setback::Passing(ErrorCode::ClockSkew)).await;
+    device.refuse(&device.attempt(NOW + 290_000).await, Setback::Skewed(NOW)).await;
     assert_eq!(device.attempt(NOW).await.1.id.time(), NOW);
 }
 
