@@ -108,8 +108,10 @@ test("behind nginx with a bare proxy_pass and gzip on, one stream brings ready a
   await tab.reaches("online");
   const opened = streams.length;
 
+  const start = performance.now();
   await sendAll(bob, { dm: nick }, ["hi"]);
   await tab.shows(bob.dm, ["hi"]);
+  t.diagnostic(`the message took ${(performance.now() - start).toFixed(0)} ms`);
   await tab.chat(bob.dm).send("hello");
   await tab.shows(bob.dm, ["hi", "hello"]);
   assert.ok(opened > 0 && streams.length === opened);

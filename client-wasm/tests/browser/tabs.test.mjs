@@ -81,6 +81,8 @@ test("a frozen tab holds up neither signing out nor signing in, and wakes to the
   const tab = await profile.tab();
   await bob.send({ dm: nick }, "for the first account");
   await tab.shows(bob.dm, ["for the first account"]);
+  // Chromium cannot close a connection that is frozen in mid-transaction, and the deletion then waits for the thaw.
+  await eventually(() => profile.proxy.acknowledged.size === 1);
   const resume = await frozen.freeze({ announced: true });
 
   await tab.client.signOut();
