@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 use bare_protocol::Nick;
 use bare_server::Settings;
 
-use super::{Device, MINUTE, Peer, SECOND, Tab, nick, relay::Relay, runtime};
+use super::{Device, MINUTE, Peer, Room, SECOND, Tab, nick, relay::Relay, runtime};
 use crate::checks::AccountPace;
 
 /// How much of the trace a failed scenario prints.
@@ -55,6 +55,14 @@ impl World {
         let tab = self.device(name).open_tab();
         tab.sign_in();
         tab
+    }
+
+    /// Alice, Bob, and a room of hers that both have settled into.
+    pub fn pair_in_a_room(&self) -> (Tab, Tab, Room) {
+        let (alice, bob) = (self.join("alice"), self.join("bob"));
+        let room = alice.create_room(&["bob"]);
+        self.settle();
+        (alice, bob, room)
     }
 
     /// Someone signed in without a client, on a device that never connects.

@@ -4,7 +4,7 @@ use bare_client::{
     Code,
     crypto::{Wrapping, fingerprint},
 };
-use bare_protocol::{Event, HeldKey, KeyId, RoomKeyId, api::SendMessage};
+use bare_protocol::{Event, RoomKeyId};
 use serde_json::json;
 
 use crate::rig::{MINUTE, Room, Tab, World, dm, fresh_id, keys_of, nick, random};
@@ -34,17 +34,24 @@ fn forge(world: &World, victim: &Tab, room: Room, change: impl FnOnce(&mut bare_
     world.run(MINUTE);
 }
 
-/// A key of Mallory's making, wrapped for Bob.
-fn mallorys_key(world: &World, room: Room) -> HeldKey {
-    let key_id = RoomKeyId::new(random());
-    let mut held = world.login("mallory").wrap(Wrapping { room: room.id, key_id }, &random(), nick("bob"));
-    (held["keyId"], held["from"]) = (json!(key_id), json!("mallory"));
-    serde_json::from_value(held).unwrap()
-}
-
-fn keys_sent_under(tab: &Tab) -> Vec<KeyId> {
-    let key_id = |body: &str| serde_json::from_str::<SendMessage>(body).unwrap().key_id.valid().unwrap();
-    tab.network.calls("POST messages").iter().map(|call| key_id(call.body())).collect()
+/// Gives Bob a room key of Mallory's making, and has him write. Says whether he used that key.
+fn falls_for_mallorys_key(
+    world: &World,
+    bob: &Tab,
+    room: Room,
+    disguise: impl FnOnce(&mut bare_protocol::Room),
+) -> bool {
+    let (mallory, key_id) = (world.login("mallory"), RoomKeyId::new(random()));
+    let mut held = mallory.wrap(Wrapping { room: room.id, key_id }, &random(), bob.nick);
+    (held["keyId"], held["from"]) = (json!(key_id), json!(mallory.nick));
+    forge(world, bob, room, |room| {
+        room.keys = vec![serde_json::from_value(held).unwrap()];
+        room.public_keys.insert(mallory.nick, keys_of(mallory.nick).public_key());
+        disguise(room);
+    });
+    bob.say(room.chat, "secret");
+    world.run(MINUTE);
+    bob.network.calls("POST messages").iter().any(|call| call.body().contains(key_id.as_str()))
 }
 
 #[test]
@@ -159,9 +166,7 @@ fn ones_own_key_is_never_taken_from_the_server() {
 #[test]
 fn a_member_whom_the_server_adds_shows_in_the_timeline() {
     let world = World::new();
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
+    let (alice, bob, room) = world.pair_in_a_room();
     for victim in [alice, bob] {
         forge(&world, &victim, room, |room| room.members.push(nick("mallory")));
         assert_eq!(victim.notices(room.chat).last().unwrap(), "@mallory joined");
@@ -171,17 +176,8 @@ fn a_member_whom_the_server_adds_shows_in_the_timeline() {
 #[test]
 fn a_key_wrapped_by_someone_who_is_no_owner_is_refused() {
     let world = World::new();
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
-    let key = mallorys_key(&world, room);
-    forge(&world, &bob, room, |room| {
-        room.keys = vec![key.clone()];
-        room.public_keys.insert(key.from, keys_of(key.from).public_key());
-    });
-    bob.say(room.chat, "secret");
-    world.run(MINUTE);
-    assert!(!keys_sent_under(&bob).contains(&KeyId::Room(key.key_id)));
+    let (alice, bob, room) = world.pair_in_a_room();
+    assert!(!falls_for_mallorys_key(&world, &bob, room, |_| {}));
 
     bob.network.cut_streams();
     world.settle();
@@ -191,9 +187,7 @@ fn a_key_wrapped_by_someone_who_is_no_owner_is_refused() {
 #[test]
 fn an_owner_whom_the_server_installs_shows_in_the_timeline() {
     let world = World::new();
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
+    let (_alice, bob, room) = world.pair_in_a_room();
     forge(&world, &bob, room, |room| room.owner = *room.owners.push_mut(nick("mallory")));
     assert_eq!(bob.notices(room.chat).last().unwrap(), "@mallory now owns the room");
 }
@@ -201,19 +195,9 @@ fn an_owner_whom_the_server_installs_shows_in_the_timeline() {
 #[test]
 fn a_key_from_a_former_owner_whom_the_server_invents_is_not_used_unseen() {
     let world = World::new();
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
-    let key = mallorys_key(&world, room);
-    forge(&world, &bob, room, |room| {
-        room.owners.insert(0, key.from);
-        room.keys = vec![key.clone()];
-        room.public_keys.insert(key.from, keys_of(key.from).public_key());
-    });
-    bob.say(room.chat, "secret");
-    world.run(MINUTE);
-    let is_named = bob.notices(room.chat).iter().any(|notice| notice.contains("@mallory"));
-    assert!(is_named || !keys_sent_under(&bob).contains(&KeyId::Room(key.key_id)));
+    let (_alice, bob, room) = world.pair_in_a_room();
+    let is_used = falls_for_mallorys_key(&world, &bob, room, |room| room.owners.insert(0, nick("mallory")));
+    assert!(!is_used || bob.notices(room.chat).iter().any(|notice| notice.contains("@mallory")));
 }
 
 #[test]

@@ -8,9 +8,7 @@ use crate::rig::{Fate, MINUTE, Peer, Room, SECOND, Tab, World, dm, fresh_id};
 
 /// Bob is in a room whose newest key he can learn only from the event that is returned.
 fn room_with_a_withheld_key(world: &World) -> (Peer, Tab, Room, Event) {
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
+    let (alice, bob, room) = world.pair_in_a_room();
     bob.network.every("GET rooms", Fate::Lost);
     bob.network.rewrite(|_, text| text.replace("event: room", "event: withheld"));
     alice.change_members(room, &[], &[]).unwrap();

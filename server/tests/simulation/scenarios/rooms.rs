@@ -28,9 +28,7 @@ fn a_send_in_flight_while_members_change_is_encrypted_again() {
 #[test]
 fn a_send_by_someone_who_was_removed_meanwhile_fails_as_not_member() {
     let world = World::new();
-    let (alice, bob) = (world.join("alice"), world.join("bob"));
-    let room = alice.create_room(&["bob"]);
-    world.settle();
+    let (alice, bob, room) = world.pair_in_a_room();
     bob.network.next("POST messages", Fate::Delayed(5 * SECOND));
     bob.say(room.chat, "hello");
     alice.change_members(room, &[], &["bob"]).unwrap();
