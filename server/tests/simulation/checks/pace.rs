@@ -48,7 +48,7 @@ pub struct AccountPace {
 }
 
 impl AccountPace {
-    pub fn check_ack(&self, device: &str, tab: &TabPace, holds_lock: bool) {
+    pub fn check_ack(&self, device: &str, tab: &TabPace, holds_lock: bool, server_started: u64) {
         let (now, asked) = (now(), tab.interval.get().max(LEAST_INTERVAL));
         let gap = |last: Option<u64>| last.map_or(u64::MAX, |last| now - last);
         let own_gap = gap(tab.last_ack.replace(Some(now)));
@@ -61,7 +61,8 @@ impl AccountPace {
         }
 
         let mut acks = self.last_minute.borrow_mut();
-        acks.retain(|at| at + MINUTE > now);
+        // The bucket is in the server's memory, so earlier acks drew on another.
+        acks.retain(|&at| at + MINUTE > now && at >= server_started);
         acks.push_back(now);
         // The devices' timers are not in step, so each may have one ack at either end of a minute.
         let most = HALF_THE_BUCKET + self.last_by_device.borrow().len();

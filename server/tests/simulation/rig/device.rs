@@ -108,7 +108,7 @@ impl Device {
                 if self.account().is_some_and(|account| account.device.as_str() == named) {
                     self.disk.audit.check_ack(&*self.disk.rows().unwrap(), &ids);
                 }
-                self.pace.check_ack(&self.name, &page.pace, page.holds_lock());
+                self.pace.check_ack(&self.name, &page.pace, page.holds_lock(), self.relay.started.get());
             }
             "POST messages" => {
                 let id = serde_json::from_str::<SendMessage>(body).unwrap().id.valid().unwrap();

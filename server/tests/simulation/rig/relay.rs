@@ -27,6 +27,8 @@ pub fn server_time() -> u64 {
 pub struct Relay {
     pub disk: MemoryDatabase,
     pub ledger: Ledger,
+    /// When it last started.
+    pub started: Cell<u64>,
     settings: Settings,
     server: RefCell<Option<Server>>,
     /// Whose each `Authorization` header is.
@@ -50,8 +52,8 @@ impl Relay {
             ..Settings::new(Storage::Memory(disk.clone()))
         };
         configure(&mut settings);
-        let (ledger, server, logins, requests) = Default::default();
-        let relay = Self { disk, settings, ledger, server, logins, requests };
+        let (ledger, started, server, logins, requests) = Default::default();
+        let relay = Self { disk, settings, ledger, started, server, logins, requests };
         relay.start();
         relay
     }
@@ -60,6 +62,7 @@ impl Relay {
     pub fn start(&self) {
         self.server.borrow_mut().get_or_insert_with(|| {
             self.disk.refuse_writes(false);
+            self.started.set(runtime::now());
             at_once(Server::open(self.settings.clone())).expect("the server opens its own database")
         });
     }
