@@ -1,5 +1,5 @@
 //! The client's AES-256-GCM. A backlog spends most of its time here, and generic code takes the optimisation level of
-//! the crate that uses it, so this is a crate: it is compiled for speed while the rest is compiled for size.
+//! the crate that uses it, so this is a crate: it gets the inlining that the rest gives up for size.
 
 use std::rc::Rc;
 

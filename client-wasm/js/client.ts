@@ -73,7 +73,7 @@ function face(core: Core, gate: Gate, views: Views): Client {
     unblock: (nick) => gate.do(() => core.set_blocked(string("nick", nick), false)),
     devices: () => gate.ask(() => core.devices()),
     removeDevice: (id) => gate.do(() => core.remove_device(string("id", id))),
-    ...push(core, gate),
+    ...push(core, gate, views.account.live),
 
     exportArchive(options = {}) {
       const archive = gate.now(() => core.export_archive(progress(options)));

@@ -3,10 +3,22 @@
 import { serviceWorker } from "./arguments.js";
 import { BareError } from "./error.js";
 import type { Gate } from "./gate.js";
-import type { Client } from "./types.js";
+import type { Account, Client, Live } from "./types.js";
 import type { Core } from "./wasm/bare_client.js";
 
-export function push(core: Core, gate: Gate): Pick<Client, "enablePush" | "refreshPush" | "disablePush"> {
+export function push(
+  core: Core,
+  gate: Gate,
+  account: Live<Account | null>,
+): Pick<Client, "enablePush" | "refreshPush" | "disablePush"> {
+  let inUse: ServiceWorkerRegistration | undefined;
+  // A forced sign-out cannot tell the server, which would go on pushing.
+  account.subscribe((signedIn) => {
+    if (signedIn || !inUse) return;
+    unsubscribe(inUse).catch(() => {});
+    inUse = undefined;
+  });
+
   const store = (subscription: PushSubscription | null) => gate.do(() => core.set_push(JSON.stringify(subscription)));
 
   async function serverKey(): Promise<Uint8Array<ArrayBuffer>> {
@@ -26,11 +38,13 @@ export function push(core: Core, gate: Gate): Pick<Client, "enablePush" | "refre
       const key = await serverKey();
       await dropIfForeign(registration, key);
       await store(await subscribe(registration, key));
+      inUse = registration;
     },
 
     async refreshPush(registration) {
       serviceWorker("registration", registration);
       if (!(await gate.ask<boolean>(() => core.has_push()))) return false;
+      inUse = registration;
       const key = await serverKey();
       const isOn = globalThis.Notification?.permission === "granted" && !(await dropIfForeign(registration, key));
       await store(isOn ? await subscribe(registration, key) : null);
@@ -40,7 +54,7 @@ export function push(core: Core, gate: Gate): Pick<Client, "enablePush" | "refre
     async disablePush(registration) {
       serviceWorker("registration", registration);
       await store(null);
-      await asking(async () => (await registration.pushManager.getSubscription())?.unsubscribe());
+      await unsubscribe(registration);
     },
   };
 }
@@ -51,6 +65,10 @@ function subscribe(
   applicationServerKey: BufferSource,
 ): Promise<PushSubscription> {
   return asking(() => registration.pushManager.subscribe({ userVisibleOnly: true, applicationServerKey }));
+}
+
+async function unsubscribe(registration: ServiceWorkerRegistration): Promise<void> {
+  await asking(async () => (await registration.pushManager.getSubscription())?.unsubscribe());
 }
 
 /** Ends a subscription made under another key, on which this server's pushes would be refused. */

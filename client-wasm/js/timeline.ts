@@ -37,7 +37,8 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     shown = views.stamp(chat);
     refreshing = gate
       .ask<Splice>(() => window.refresh())
-      .then(apply, () => gate.closed || setTimeout(retry, 1000))
+      .then(apply)
+      .catch(() => gate.closed || setTimeout(retry, 1000))
       .then(() => {
         refreshing = undefined;
         catchUp();

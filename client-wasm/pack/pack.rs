@@ -43,6 +43,8 @@ fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
         .args(["rustc", "--lib", "--crate-type", "cdylib", "--locked", "--profile", "wasm", "--target", TARGET])
         .arg("--target-dir")
         .arg(target_dir)
+        // Browsers unroll small copies themselves, and leaving it to them saves 3% of the size.
+        .args(["--", "-Cllvm-args=-max-store-memcpy=1"])
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .current_dir(client)
         .status()?;

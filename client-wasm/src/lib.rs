@@ -22,6 +22,8 @@ pub mod crypto;
 pub mod engine;
 mod error;
 pub mod host;
+#[cfg(target_arch = "wasm32")]
+mod js;
 pub mod model;
 pub mod store;
 mod together;

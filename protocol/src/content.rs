@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{Malformed, MessageId, Nick, Unchecked, read_json};
+use crate::{Malformed, MessageId, Nick, Unchecked, limits::DATA_DEPTH, read_json};
 
 /// The plaintext of a message. An ordinary one is exactly `{"t":"<text>"}`.
 ///
@@ -29,7 +29,7 @@ pub struct Content {
     #[serde(rename = "k", default, deserialize_with = "if_valid", skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// Any JSON, for an application built on the package.
-    #[serde(rename = "x", default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "x", default, deserialize_with = "if_shallow", skip_serializing_if = "Option::is_none")]
     pub data: Option<Box<RawValue>>,
 }
 
@@ -49,6 +49,22 @@ impl Content {
         content.ok_or(Malformed("content is a JSON object with a string `t`"))
     }
 
+    /// Whether `data` nests within [`DATA_DEPTH`]. A reader drops data that does not.
+    pub fn takes_data(data: &RawValue) -> bool {
+        let (mut depth, mut in_string, mut escaped) = (0, false, false);
+        data.get().bytes().all(|byte| {
+            match byte {
+                _ if escaped => escaped = false,
+                b'\\' => escaped = true,
+                b'"' => in_string = !in_string,
+                b'[' | b'{' if !in_string => depth += 1,
+                b']' | b'}' if !in_string => depth -= 1,
+                _ => {}
+            }
+            depth <= DATA_DEPTH
+        })
+    }
+
     /// The plaintext to seal.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("content has only string keys")
@@ -64,6 +80,8 @@ fn if_valid<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> 
     Unchecked::deserialize(deserializer).map(Unchecked::valid)
 }
 
-fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
-    Box::deserialize(deserializer).map(Some)
+/// `null` is data too.
+fn if_shallow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    let data = Box::<RawValue>::deserialize(deserializer)?;
+    Ok(Some(data).filter(|data| Content::takes_data(data)))
 }

@@ -76,7 +76,7 @@ error_codes! {
     RoomConflict = 409 "room_conflict" "That room id has been used.",
     KeyExists = 409 "key_exists" "The room already has a key with that id.",
     StaleKey = 409 "stale_key" "The room has changed meanwhile.",
-    Limit = 409 "limit" "A room has at most 200 members, added 50 at a time, and an account owns at most 500 rooms.",
+    Limit = 409 "limit" "A room has at most 200 members and 1000 keys a month, and an account owns at most 500 rooms.",
     TooLarge = 413 "too_large" "A request body is at most 32 KiB.",
     RateLimited = 429 "rate_limited" "Too many requests. Try again shortly.",
     Internal = 500 "internal" "The server failed.",

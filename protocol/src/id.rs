@@ -28,7 +28,10 @@ impl MessageId {
 
     /// `random` must be fresh for every id, or a peer could guess the next one and claim it first.
     pub fn new(time: u64, random: [u8; 10]) -> Self {
-        Self(Ulid::from_parts(time, random.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte))))
+        Self(Ulid::from_parts(
+            time.min(Self::MAX.time()),
+            random.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+        ))
     }
 
     /// The time in the id, in Unix milliseconds.

@@ -26,3 +26,9 @@ pub const ROOM_MEMBERS: usize = 200;
 pub const MEMBERS_PER_CALL: usize = 50;
 /// Rooms owned by one account.
 pub const OWNED_ROOMS: usize = 500;
+/// Bytes in a wrapped room key: the key and its tag.
+pub const WRAPPED_KEY_BYTES: usize = 48;
+/// Keys of one room held for its owner, and so its changes of members in 31 days.
+pub const HELD_KEYS: usize = 1000;
+/// Levels of nesting in a message's application data. Browsers overflow their stack on thousands.
+pub const DATA_DEPTH: usize = 64;

@@ -20,12 +20,10 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{IdbDatabase, IdbFactory, IdbTransaction};
 
-use super::{
-    js::{Listeners, deferred, member},
-    transaction::{IndexedTransaction, storage_error},
-};
+use super::transaction::{IndexedTransaction, storage_error};
 use crate::{
     Code, Result,
+    js::{Listeners, deferred, member},
     store::{Access, Database, FORMAT_VERSION, Pending, Table, Transaction},
 };
 

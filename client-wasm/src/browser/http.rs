@@ -7,10 +7,10 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, ReadableStreamDefaultReader, RequestCache, RequestCredentials};
 
-use super::js::member;
 use crate::{
     Code, Result,
     host::{Reply, Request},
+    js::member,
 };
 
 /// Dropping a future does not cancel a fetch, so this does.

@@ -6,8 +6,10 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::AbortController;
 
-use super::js::{deferred, object};
-use crate::host::Lease;
+use crate::{
+    host::Lease,
+    js::{deferred, object},
+};
 
 // web-sys has this only behind a compiler flag, which `cargo install` would not pass.
 #[wasm_bindgen]

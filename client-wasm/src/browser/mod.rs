@@ -2,7 +2,6 @@
 
 mod database;
 mod http;
-pub(crate) mod js;
 mod lock;
 mod signals;
 mod transaction;
@@ -15,7 +14,6 @@ pub use database::IndexedDb;
 use futures_channel::oneshot;
 use futures_util::future::LocalBoxFuture;
 use gloo_timers::future::TimeoutFuture;
-use js::{Listeners, member};
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, MessageChannel};
 
@@ -23,6 +21,7 @@ use crate::{
     Code, Error, Result,
     crypto::Entropy,
     host::{Host, Lease, Reply, Request, Signal},
+    js::{Listeners, describe, member},
 };
 
 pub struct Browser {
@@ -41,7 +40,7 @@ impl Browser {
     pub fn new(name: &str) -> Result<Self> {
         let scope = format!("bare:{name}");
         let refused = |cause| {
-            Error::new(Code::StorageUnavailable, format!("Allow this site to store data ({}).", js::describe(&cause)))
+            Error::new(Code::StorageUnavailable, format!("Allow this site to store data ({}).", describe(&cause)))
         };
         let browser = Self {
             tabs: BroadcastChannel::new(&scope).map_err(refused)?,
@@ -99,10 +98,11 @@ impl Host for Browser {
     }
 
     fn device_name(&self) -> String {
-        let agent = member(&member(&js_sys::global(), "navigator"), "userAgent").as_string().unwrap_or_default();
+        let agent = member(&member(&js_sys::global(), "navigator"), "userAgent").unchecked_into::<js_sys::JsString>();
         // Each also claims to be some of those after it.
-        let first =
-            |names: &[(&str, &'static str)]| names.iter().find(|(mark, _)| agent.contains(mark)).map(|(_, name)| *name);
+        let first = |names: &[(&str, &'static str)]| {
+            names.iter().find(|(mark, _)| agent.includes(mark, 0)).map(|(_, name)| *name)
+        };
         let browser = first(&[
             ("Edg", "Edge"),
             ("OPR", "Opera"),

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, EventTarget};
 
-use super::js::{Listeners, bytes, member};
-use crate::host::Signal;
+use crate::{
+    host::Signal,
+    js::{Listeners, bytes, member},
+};
 
 pub fn listen(listeners: &Listeners, tabs: &BroadcastChannel, signal: Rc<dyn Fn(Signal)>) {
     let on = |target: &EventTarget, event, meaning: fn(JsValue) -> Signal| {

@@ -5,13 +5,11 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbCursorDirection, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction};
 
-use super::{
-    IndexedDb,
-    js::{bytes, deferred, describe, member, object},
-};
+use super::IndexedDb;
 use crate::{
     Code, Error, Result,
     crypto::Secrets,
+    js::{bytes, deferred, describe, member, object},
     store::{Access, End, Pending, Span, Table, Transaction, Write},
 };
 

@@ -18,6 +18,8 @@ use crate::{
 
 /// The longest wait for a reply to begin, or to go on.
 const TIMEOUT: u64 = 20_000;
+/// Room for the list of 500 full rooms with all their keys.
+const LONGEST_BODY: usize = 128 << 20;
 /// A `Retry-After` beyond an hour is not believed.
 const LONGEST_RETRY_AFTER: u64 = 3600;
 
@@ -64,6 +66,9 @@ impl Client {
         let mut body = Vec::new();
         while let Some(chunk) = self.within(TIMEOUT, reply.chunk()).await? {
             body.extend(chunk);
+            if body.len() > LONGEST_BODY {
+                return Err(Code::BadResponse.into());
+            }
         }
         Ok(body)
     }
@@ -81,7 +86,7 @@ impl<'a> Call<'a> {
     }
 
     /// Names this device (17.2).
-    pub fn as_device(mut self) -> Self {
+    pub fn naming_device(mut self) -> Self {
         let device = self.client.session().map(|session| session.account.device.to_string());
         self.request.headers.extend(device.map(|device| (DEVICE_HEADER, device)));
         self

@@ -59,10 +59,12 @@ impl Client {
 
     async fn send_push(&self, subscription: Option<PushSubscription>) -> Result<()> {
         let path = format!("devices/{}/push", self.session()?.account.device);
-        let Some(subscription) = subscription else { return self.request("DELETE", &path).as_device().done().await };
+        let Some(subscription) = subscription else {
+            return self.request("DELETE", &path).naming_device().done().await;
+        };
         let muted: Vec<_> =
             self.read().await?.chats().await?.iter().filter(|chat| chat.muted).map(|chat| chat.id).collect();
         let request = SetPush { subscription: subscription.into(), muted: muted.into() };
-        self.request("PUT", &path).as_device().with(&request).done().await
+        self.request("PUT", &path).naming_device().with(&request).done().await
     }
 }

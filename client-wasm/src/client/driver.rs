@@ -56,10 +56,10 @@ impl Client {
         let effects = self.engine.borrow_mut().handle(now, input);
         effects.into_iter().for_each(|effect| self.perform(effect));
 
-        // A timer that fires early only costs a tick, so it is moved only to make it sooner.
+        // A timer that fires early only costs a tick, so it is moved only to make it sooner, or if it overslept.
         let deadline = self.engine.borrow().deadline();
-        if let Some(due) =
-            deadline.filter(|due| self.driver.timer.borrow().as_ref().is_none_or(|(armed, _)| due < armed))
+        if let Some(due) = deadline
+            .filter(|due| self.driver.timer.borrow().as_ref().is_none_or(|(armed, _)| due < armed || *armed <= now))
         {
             let timer = self.spawn_tethered(async move |client| {
                 client.host.sleep(due.saturating_sub(now).max(1)).await;
@@ -123,12 +123,14 @@ impl Client {
         Ok(Outcome::Done)
     }
 
-    /// A job outlives a change of role, so that its commit is still announced, but its report does not.
+    /// A job that has started outlives a change of role, so that its commit is still announced, but its report does not.
     fn job(&self, job: LocalBoxFuture<'static, Option<Report<'static>>>) {
         let term = self.engine.borrow().term();
         self.spawn(async move |client| {
-            if let Some(report) = job.await
-                && client.engine.borrow().term() == term
+            let is_current = || client.engine.borrow().term() == term;
+            if is_current()
+                && let Some(report) = job.await
+                && is_current()
             {
                 client.report(report);
             }

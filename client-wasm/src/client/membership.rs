@@ -17,9 +17,10 @@ impl Client {
         let me = self.session()?.account.nick;
         let newcomers = self.vet(&[me], members).await?;
         let mut room = self.found_room(&name, me).await?;
-        for part in newcomers.chunks(MEMBERS_PER_CALL) {
-            match self.rekey(room.id, &RoomState::new(&room, true), part, &[]).await {
-                Ok(changed) => room = changed,
+        if !newcomers.is_empty() {
+            let alone = RoomState { members: vec![me], ..RoomState::new(&room, true) };
+            match self.rekey(room.id, alone, &newcomers, &[]).await {
+                Ok(filled) => room = filled,
                 Err(error) => {
                     // A refusal leaves no half-made room behind.
                     _ = self.request("DELETE", &format!("rooms/{}", room.id)).done().await;
@@ -63,30 +64,23 @@ impl Client {
     pub(super) async fn rekey_if_owed(&self, id: RoomId) -> Result<()> {
         let me = self.session()?.account.nick;
         let Some(room) = self.room_state(id).await?.filter(|room| room.owes_rekey(me)) else { return Ok(()) };
-        match self.rekey(id, &room, &[], &[]).await {
+        match self.rekey(id, room, &[], &[]).await {
             Ok(changed) => self.apply_room(&changed).await,
             Err(error) if is_out_of_date(&error) => self.reload_rooms().await.and(Err(error)),
             Err(error) => Err(error),
         }
     }
 
-    async fn try_changing_members(&self, id: RoomId, add: &[Nick], mut remove: &[Nick]) -> Result<()> {
+    async fn try_changing_members(&self, id: RoomId, add: &[Nick], remove: &[Nick]) -> Result<()> {
         let me = self.session()?.account.nick;
-        let mut room =
+        let room =
             self.room_state(id).await?.filter(|room| room.joined && room.owner == me).ok_or(ErrorCode::NotOwner)?;
         if remove.contains(&me) {
             return Err(ErrorCode::Owner.into());
         }
         let staying: Vec<_> = room.members.iter().copied().filter(|nick| !remove.contains(nick)).collect();
         let newcomers = self.vet(&staying, add).await?;
-        let mut parts = newcomers.chunks(MEMBERS_PER_CALL);
-        let mut part = parts.next().or(Some(&[]));
-        while let Some(add) = part {
-            let changed = self.rekey(id, &room, add, remove).await?;
-            self.apply_room(&changed).await?;
-            (room, remove, part) = (RoomState::new(&changed, true), &[], parts.next());
-        }
-        Ok(())
+        self.apply_room(&self.rekey(id, room, &newcomers, remove).await?).await
     }
 
     /// Those of `add` who are not yet among `members`, once it is clear that all can be given a key.
@@ -118,18 +112,27 @@ impl Client {
         }
     }
 
-    async fn rekey(&self, id: RoomId, room: &RoomState, add: &[Nick], remove: &[Nick]) -> Result<Room> {
-        let (remove, mut members): (Vec<_>, Vec<_>) = room.members.iter().partition(|nick| remove.contains(nick));
-        members.extend(add);
-        let (key_id, keys) = self.wrap_new_key(id, &members).await?;
-        let request = ChangeMembers {
-            add: add.to_vec().into(),
-            remove: remove.into(),
-            key_id: key_id.into(),
-            keys,
-            prev_key_id: room.current_key.map(|(id, _)| id.into()),
-        };
-        self.request("POST", &format!("rooms/{id}/members")).with(&request).json().await
+    /// In as many requests as `add` needs. Who gets each key is worked out here, never taken from a reply.
+    async fn rekey(&self, id: RoomId, room: RoomState, mut add: &[Nick], mut remove: &[Nick]) -> Result<Room> {
+        let (mut members, mut previous) = (room.members, room.current_key.map(|(id, _)| id));
+        members.retain(|nick| !remove.contains(nick));
+        loop {
+            let (part, rest) = add.split_at(add.len().min(MEMBERS_PER_CALL));
+            members.extend(part);
+            let (key_id, keys) = self.wrap_new_key(id, &members).await?;
+            let request = ChangeMembers {
+                add: part.to_vec().into(),
+                remove: remove.to_vec().into(),
+                key_id: key_id.into(),
+                keys,
+                prev_key_id: previous.map(Into::into),
+            };
+            let changed = self.request("POST", &format!("rooms/{id}/members")).with(&request).json().await?;
+            if rest.is_empty() {
+                return Ok(changed);
+            }
+            (add, remove, previous) = (rest, &[], Some(key_id));
+        }
     }
 
     async fn wrap_new_key(&self, room: RoomId, members: &[Nick]) -> Result<(RoomKeyId, Vec<WrappedKey>)> {
@@ -148,9 +151,7 @@ impl Client {
     }
 }
 
-/// Whether our picture of the room may be behind the server's. `invalid` means that someone to remove has just left.
+/// Whether our picture of the room may be behind the server's.
 fn is_out_of_date(error: &Error) -> bool {
-    [ErrorCode::StaleKey, ErrorCode::KeysMismatch, ErrorCode::NotOwner, ErrorCode::Invalid]
-        .iter()
-        .any(|code| error.is(*code))
+    [ErrorCode::StaleKey, ErrorCode::KeysMismatch, ErrorCode::NotOwner].iter().any(|code| error.is(*code))
 }

@@ -43,6 +43,9 @@ use crate::{
     store::{Database, Edit, Reader, Store},
 };
 
+/// Is told of everything that an application can watch.
+pub type Observer = Rc<dyn Fn(view::Update)>;
+
 /// Clones are the same client.
 #[derive(Clone)]
 pub struct Client(Rc<Shared>);
@@ -52,7 +55,7 @@ pub struct Shared {
     server: String,
     host: Rc<dyn Host>,
     store: Store,
-    observer: RefCell<Option<Rc<dyn Fn(view::Update)>>>,
+    observer: RefCell<Option<Observer>>,
     engine: RefCell<Engine>,
     driver: driver::Driver,
     tasks: tasks::Tasks,
@@ -78,12 +81,7 @@ impl Deref for Client {
 
 impl Client {
     /// Nothing happens until [`open`](Self::open).
-    pub fn new(
-        server: String,
-        host: Rc<dyn Host>,
-        database: Box<dyn Database>,
-        observer: Rc<dyn Fn(view::Update)>,
-    ) -> Self {
+    pub fn new(server: String, host: Rc<dyn Host>, database: Box<dyn Database>, observer: Observer) -> Self {
         Self(Rc::new_cyclic(|this: &Weak<Shared>| {
             let this = this.clone();
             let on_damage =

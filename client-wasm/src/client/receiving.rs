@@ -27,7 +27,7 @@ impl Client {
 
     /// Returns the interval that the server asks for.
     pub(super) async fn ack(&self, ids: Vec<String>) -> Result<Option<u64>> {
-        let reply = self.request("POST", "ack").as_device().with(&Ack { ids }).send().await?;
+        let reply = self.request("POST", "ack").naming_device().with(&Ack { ids }).send().await?;
         let interval = number_in(&*reply, ACK_INTERVAL_HEADER);
         self.body(reply).await.map(|_| interval)
     }
@@ -44,7 +44,8 @@ impl Client {
             // The key is probably in the reload or the event that is being stored right now.
             drop(self.rooms_in_hand.lock().await);
             if self.stored_key(name).await?.is_empty() {
-                self.reload_rooms().await.inspect_err(|_| self.want(Chore::ReloadRooms))?;
+                // One reload serves any number of missing keys, and repair follows it.
+                self.want(Chore::ReloadRooms);
             }
         }
         self.stored_key(name).await
@@ -55,7 +56,7 @@ impl Client {
         let mut ciphers = Vec::new();
         match name {
             (ChatId::Room(room), KeyId::Room(id)) => {
-                ciphers.extend(self.read().await?.room_key(room, id).await?.as_ref().map(Cipher::new));
+                ciphers.extend(self.read().await?.room_key(room, id).await?.map(|key| Cipher::new(&key.bytes.0)));
             }
             (ChatId::Dm(nick), _) => {
                 let (session, peer) = (self.session()?, self.peer(nick).await?);

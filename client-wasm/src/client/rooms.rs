@@ -1,10 +1,14 @@
 //! Taking in what the server says of rooms: their state, their members' public keys and their wrapped keys.
 
-use bare_protocol::{ChatId, Room, RoomId, RoomKeyId};
+use bare_protocol::{Bytes, ChatId, Room, RoomId, RoomKeyId};
 use futures_util::future::join;
 
 use super::Client;
-use crate::{Map, Result, model::RoomState, store::Occasion};
+use crate::{
+    Map, Result,
+    model::{RoomKey, RoomState},
+    store::Occasion,
+};
 
 impl Client {
     /// Lost rooms too, since envelopes from them may still be queued.
@@ -47,14 +51,14 @@ impl Client {
         let keys = self.unwrap_new_keys(room).await?;
         let mut edit = self.edit().await?;
         for (id, key) in keys {
-            edit.add_room_key(room.id, id, key).await?;
+            edit.add_room_key(room.id, id, &key).await?;
         }
         edit.update_room(room, joined, self.occasion(asked_at)).await?;
         self.commit(edit).await
     }
 
     /// A key that is skipped here is tried again with the next list of rooms.
-    async fn unwrap_new_keys(&self, room: &Room) -> Result<Vec<(RoomKeyId, [u8; 32])>> {
+    async fn unwrap_new_keys(&self, room: &Room) -> Result<Vec<(RoomKeyId, RoomKey)>> {
         let (reader, mut new) = (self.read().await?, Vec::new());
         for held in room.keys.iter().filter(|held| room.owners.contains(&held.from)) {
             if reader.room_key(room.id, held.key_id).await?.is_none() {
@@ -64,13 +68,15 @@ impl Client {
         drop(reader);
 
         let (session, mut keys) = (self.session()?, Vec::<(RoomKeyId, _)>::new());
-        for held in new {
-            let Some(wrapper) = self.peer(held.from).await?.filter(|peer| peer.changed.is_none()) else { continue };
-            for public_key in wrapper.reading_keys() {
-                if keys.iter().all(|(id, _)| *id != held.key_id) {
-                    keys.extend(
-                        session.identity.unwrap(room.id, held, public_key).await?.map(|key| (held.key_id, key)),
-                    );
+        let makers = self.peers(&new.iter().map(|held| held.from).collect::<Vec<_>>()).await?;
+        for (held, maker) in new.into_iter().zip(makers) {
+            for public_key in
+                maker.iter().filter(|maker| maker.changed.is_none()).flat_map(|maker| maker.reading_keys())
+            {
+                if keys.iter().all(|(id, _)| *id != held.key_id)
+                    && let Some(bytes) = session.identity.unwrap(room.id, held, public_key).await?
+                {
+                    keys.push((held.key_id, RoomKey { bytes: Bytes(bytes), maker: held.from }));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! From `send` to the server's 202. `engine::adr017_attempts` makes the decisions.
 
 use bare_protocol::{
-    Bytes, ChatId, Content, ErrorCode, Header, KeyId, MessageId, To,
+    Bytes, ChatId, Content, ErrorCode, Header, KeyId, MessageId, Nick, RoomId, To,
     api::{Accepted, SendMessage},
 };
 
@@ -57,7 +57,7 @@ impl Client {
             ct: attempt.ct.into(),
             quiet: false,
         };
-        match self.request("POST", "messages").as_device().with(&request).json().await {
+        match self.request("POST", "messages").naming_device().with(&request).json().await {
             Ok(Accepted { ts, .. }) => {
                 let mut edit = self.edit().await?;
                 edit.accepted(chat, &message, attempt.id, ts).await?;
@@ -68,16 +68,27 @@ impl Client {
     }
 
     async fn sealing_key(&self, chat: ChatId) -> Result<(KeyId, Cipher)> {
-        if let ChatId::Dm(peer) = chat {
-            if !self.compared.borrow().contains(&peer) {
-                self.look_up(peer).await?;
-            }
-            let key = self.trusted_keys(&[peer]).await?[0];
-            return Ok((KeyId::Dm, self.session()?.identity.dm_cipher(peer, &key).await?));
+        match chat {
+            ChatId::Dm(peer) => self.direct_key(peer).await,
+            ChatId::Room(id) => self.current_room_key(id).await,
         }
-        let room = self.read().await?.chat(chat).await?.room.filter(|room| room.joined).ok_or(ErrorCode::NotMember)?;
-        let id = KeyId::Room(room.current_key.ok_or(Code::NoKey)?.0);
-        Ok((id, self.stored_key((chat, id)).await?.pop().ok_or(Code::NoKey)?))
+    }
+
+    async fn direct_key(&self, peer: Nick) -> Result<(KeyId, Cipher)> {
+        if !self.compared.borrow().contains(&peer) {
+            self.look_up(peer).await?;
+        }
+        let key = self.trusted_keys(&[peer]).await?[0];
+        Ok((KeyId::Dm, self.session()?.identity.dm_cipher(peer, &key).await?))
+    }
+
+    async fn current_room_key(&self, room_id: RoomId) -> Result<(KeyId, Cipher)> {
+        let (chat, reader) = (ChatId::Room(room_id), self.read().await?);
+        let room = reader.chat(chat).await?.room.filter(|room| room.joined).ok_or(ErrorCode::NotMember)?;
+        let (id, maker) = room.current_key.ok_or(Code::NoKey)?;
+        // People have been shown the maker that the server named, so it must be the real one.
+        let key = reader.room_key(room_id, id).await?.filter(|key| key.maker == maker).ok_or(Code::NoKey)?;
+        Ok((KeyId::Room(id), Cipher::new(&key.bytes.0)))
     }
 
     async fn set_back(

@@ -22,6 +22,14 @@ impl Client {
     pub(super) async fn load_session(&self) -> Result<()> {
         let reader = self.store.read().await?;
         let (account, secrets, chats) = join3(reader.account(), reader.secrets(), reader.chats()).await;
+        let account = account.or_else(|error| match error.code {
+            // Opening must succeed, or nobody could sign in and erase it.
+            Code::StorageDamaged => {
+                self.handle(Input::Fault(error));
+                Ok(None)
+            }
+            _ => Err(error),
+        });
         // Another server's account is not ours to show, and its token is not ours to send.
         let stored = account?.filter(|account| account.server == self.server).zip(secrets?);
         let Some((account, secrets)) = stored else {

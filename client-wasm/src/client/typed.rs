@@ -33,7 +33,7 @@ pub fn room_name(text: &str) -> Result<Name> {
 
 /// The code, also when the whole link was pasted.
 pub fn invite(text: &str) -> Option<String> {
-    let code = text.rsplit("invite=").next().unwrap_or(text).trim();
+    let code = text.rsplit('=').next().unwrap_or(text).trim();
     (!code.is_empty()).then(|| code.to_owned())
 }
 
@@ -47,6 +47,9 @@ pub fn content(content: &Content) -> Result<()> {
     }
     if content.text.trim().is_empty() {
         return Err(Code::TextBlank.into());
+    }
+    if content.data.as_deref().is_some_and(|data| !Content::takes_data(data)) {
+        return Err(Error::argument("data", "it nests more than 64 levels deep"));
     }
     if content.to_json().len() > CONTENT_BYTES {
         let message = format!("Text and `data` together are at most {CONTENT_BYTES} bytes of JSON.");

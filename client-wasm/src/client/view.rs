@@ -192,7 +192,7 @@ impl Message {
             chat,
             kind: "text",
             from: entry.from,
-            ts: entry.ts,
+            ts: entry.ts.min(MessageId::MAX.time()),
             state: "sent",
             text: Some(content.text),
             reason: None,

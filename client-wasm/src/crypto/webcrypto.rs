@@ -8,7 +8,7 @@ use wasm_bindgen_futures::JsFuture;
 use super::{ARCHIVE_INFO, Entropy, KeyMaterial, PrivateJwk};
 use crate::{
     Code, Error, Result,
-    browser::js::{describe, object},
+    js::{describe, object},
     to_json,
 };
 

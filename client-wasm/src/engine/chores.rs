@@ -55,11 +55,15 @@ enum State {
 }
 
 #[derive(Default)]
-pub struct Chores(Map<Chore, (State, Backoff)>);
+pub struct Chores {
+    all: Map<Chore, (State, Backoff)>,
+    /// The latest turn given to a send that was told to wait.
+    last_turn: u64,
+}
 
 impl Chores {
     pub fn want(&mut self, chore: Chore) {
-        let (state, _) = self.0.entry(chore).or_insert((State::Held, Backoff::default()));
+        let (state, _) = self.all.entry(chore).or_insert((State::Held, Backoff::default()));
         match state {
             State::Held => *state = State::Waiting(Retry::NOW),
             State::Running { wanted_again } => *wanted_again = true,
@@ -69,7 +73,7 @@ impl Chores {
 
     /// Something has changed for the better, so nothing need wait out its backoff.
     pub fn hurry(&mut self) {
-        for (state, _) in self.0.values_mut() {
+        for (state, _) in self.all.values_mut() {
             match state {
                 State::Waiting(retry) => retry.hurry(),
                 State::Held => *state = State::Waiting(Retry::NOW),
@@ -79,7 +83,7 @@ impl Chores {
     }
 
     pub fn finished(&mut self, now: u64, chore: Chore, outcome: &Outcome, jitter: &mut fastrand::Rng) {
-        let Some((state, mut backoff)) = self.0.remove(&chore) else { return };
+        let Some((state, mut backoff)) = self.all.remove(&chore) else { return };
         let state = match outcome {
             Outcome::Done | Outcome::Held if matches!(state, State::Running { wanted_again: true }) => {
                 return self.want(chore);
@@ -91,18 +95,23 @@ impl Chores {
                 State::Waiting(Retry::new(now, if again { wait } else { 0 }, None))
             }
             Outcome::Failed(error) => State::Waiting(match error.retry_after() {
+                // The limit is the account's, so chats take turns. Otherwise all would ask each time, and one would win.
+                Some(wait) if matches!(chore, Chore::Send(_)) => {
+                    self.last_turn = self.last_turn.max(now) + wait;
+                    Retry::new(now, self.last_turn - now, Some(wait))
+                }
                 Some(wait) => Retry::new(now, 0, Some(wait)),
                 None => Retry::new(now, backoff.next(jitter), None),
             }),
         };
-        self.0.insert(chore, (state, backoff));
+        self.all.insert(chore, (state, backoff));
     }
 
     /// Marks as running, and returns, the chores that are due.
     pub fn start_due(&mut self, now: u64, connected: bool) -> Vec<Chore> {
         let due: Vec<_> = self.waiting(connected).filter(|&(_, at)| at <= now).map(|(chore, _)| chore).collect();
         for chore in &due {
-            self.0.entry(*chore).and_modify(|(state, _)| *state = State::Running { wanted_again: false });
+            self.all.entry(*chore).and_modify(|(state, _)| *state = State::Running { wanted_again: false });
         }
         due
     }
@@ -113,8 +122,8 @@ impl Chores {
 
     fn waiting(&self, connected: bool) -> impl Iterator<Item = (Chore, u64)> {
         // Ids are made on the server's clock, so sends give it one chance to be learnt.
-        let clock_is_near = self.0.get(&Chore::LearnClock).is_some_and(|(_, backoff)| !backoff.has_failed());
-        self.0.iter().filter_map(move |(&chore, (state, _))| {
+        let clock_is_near = self.all.get(&Chore::LearnClock).is_some_and(|(_, backoff)| !backoff.has_failed());
+        self.all.iter().filter_map(move |(&chore, (state, _))| {
             let may_run = match chore {
                 Chore::Review => true,
                 Chore::Send(_) => connected && !clock_is_near,

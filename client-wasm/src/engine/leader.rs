@@ -30,7 +30,8 @@ pub struct Leader {
     catch_up: Option<CatchUp>,
     /// What to call the time without a stream.
     unlinked: Connection,
-    write_fault: Option<Problem>,
+    /// The last storage fault, with the chore that met it. `None` there is the inbox.
+    write_fault: Option<(Option<Chore>, Problem)>,
     review_at: u64,
     note_online_at: u64,
 }
@@ -85,20 +86,17 @@ impl Leader {
             // Nothing is acknowledged (63.2), so a new stream brings it all again.
             Report::Stored(Err(error)) => {
                 self.inbox = Inbox::default();
-                self.write_fault = Some(Problem::from(&error));
+                self.write_fault = Some((None, Problem::from(&error)));
                 self.link.fail(now, None, &mut self.jitter, effects);
             }
             Report::Acked(reply) => self.acked(now, reply),
             Report::Wanted(chore) => self.chores.want(chore),
             Report::Finished(chore, outcome) => {
                 match &outcome {
-                    Outcome::Failed(error) if error.code.is_storage() => self.write_fault = Some(error.into()),
-                    Outcome::Done
-                        if self.is_online()
-                            && matches!(chore, Chore::Send(_) | Chore::Repair(_) | Chore::NoteOnline) =>
-                    {
-                        self.write_fault = None;
+                    Outcome::Failed(error) if error.code.is_storage() => {
+                        self.write_fault = Some((Some(chore), error.into()))
                     }
+                    Outcome::Done => drop(self.write_fault.take_if(|(by, _)| *by == Some(chore))),
                     _ => {}
                 }
                 self.chores.finished(now, chore, &outcome, &mut self.jitter);
@@ -120,6 +118,7 @@ impl Leader {
         let is_stored = |it: &mut CatchUp| it.complete.is_some_and(|backlog| backlog + unstored <= it.received);
         if self.link.is_open() && self.catch_up.take_if(is_stored).is_some() {
             self.link.proved();
+            self.write_fault.take_if(|(by, _)| by.is_none());
             self.note_online_at = now;
         }
         if self.review_at <= now {
@@ -139,7 +138,7 @@ impl Leader {
     }
 
     pub fn describe(&self, status: &mut Status) {
-        status.problem.clone_from(&self.write_fault);
+        status.problem = self.write_fault.as_ref().map(|(_, problem)| problem.clone());
         (status.connection, status.backlog) = match &self.catch_up {
             _ if self.link.is_routine() => (Connection::Online, None),
             _ if !self.link.is_open() => (self.unlinked, None),

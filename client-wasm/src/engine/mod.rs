@@ -101,8 +101,10 @@ pub struct Engine {
     term: u32,
     jitter: fastrand::Rng,
     fault: Option<Error>,
+    /// What the leader says, be that this tab or another.
+    reported: Status,
+    /// The same with this tab's own fault.
     status: Status,
-    shown: Status,
 }
 
 impl Engine {
@@ -115,8 +117,8 @@ impl Engine {
             term: 0,
             jitter: fastrand::Rng::with_seed(jitter_seed),
             fault: None,
+            reported: Status::default(),
             status: Status::default(),
-            shown: Status::default(),
         }
     }
 
@@ -130,21 +132,21 @@ impl Engine {
         match &mut self.role {
             Role::Leader(leader) => {
                 leader.advance(now, &mut effects);
-                leader.describe(&mut self.status);
+                leader.describe(&mut self.reported);
             }
             Role::Follower(follower) if self.visible => follower.advance(now, &mut effects),
             _ => {}
         }
 
-        let problem = self.fault.as_ref().map(Problem::from).or_else(|| self.status.problem.clone());
-        let status = Status { problem, ..self.status.clone() };
-        if self.is_leading() && (must_speak || status != self.shown) {
+        let problem = self.fault.as_ref().map(Problem::from).or_else(|| self.reported.problem.clone());
+        let status = Status { problem, ..self.reported.clone() };
+        if self.is_leading() && (must_speak || status != self.status) {
             effects.push(Effect::TellFollowers(status.clone()));
         }
-        if !status.looks_like(&self.shown) {
+        if !status.looks_like(&self.status) {
             effects.push(Effect::Show(status.clone()));
         }
-        self.shown = status;
+        self.status = status;
         effects
     }
 
@@ -167,7 +169,7 @@ impl Engine {
     }
 
     pub fn status(&self) -> &Status {
-        &self.shown
+        &self.status
     }
 
     fn apply(&mut self, now: u64, input: Input, effects: &mut Vec<Effect>) {
@@ -175,7 +177,7 @@ impl Engine {
         match (input, &mut self.role) {
             (Input::Login(login), _) => {
                 self.login = login;
-                self.status.long_absence &= login.is_some();
+                self.reported.long_absence &= login.is_some();
                 self.rejoin(now, effects);
             }
             (Input::Frozen(frozen), _) if frozen != self.frozen => {
@@ -204,10 +206,10 @@ impl Engine {
             }
             (Input::LeaderSaid(status), Role::Follower(follower)) => {
                 follower.reassure(now);
-                self.status = status;
+                self.reported = status;
             }
-            (Input::ClockOffset(offset), _) => self.status.clock_offset = offset,
-            (Input::LongAbsence, _) => self.status.long_absence = true,
+            (Input::ClockOffset(offset), _) => self.reported.clock_offset = offset,
+            (Input::LongAbsence, _) => self.reported.long_absence = true,
             (Input::Report(report), Role::Leader(leader)) => leader.handle(now, report, effects),
             _ => {}
         }
@@ -217,8 +219,8 @@ impl Engine {
     fn rejoin(&mut self, now: u64, effects: &mut Vec<Effect>) {
         self.term += 1;
         effects.extend([Effect::Disconnect, Effect::Unlock]);
-        (self.status.backlog, self.status.problem) = (None, None);
-        (self.role, self.status.connection) = match self.login {
+        (self.reported.backlog, self.reported.problem) = (None, None);
+        (self.role, self.reported.connection) = match self.login {
             None => (Role::Idle, Connection::SignedOut),
             Some(_) if self.frozen || self.is_outdated() => (Role::Idle, Connection::Offline),
             Some(_) => (Role::Follower(Follower::join(now, effects)), Connection::Connecting),

@@ -10,4 +10,4 @@ pub use account::Account;
 pub use chat::Chat;
 pub use message::{Arrival, Attempt, Body, Entry, Outgoing, Unreadable};
 pub use peer::Peer;
-pub use room::{Notice, RoomState};
+pub use room::{Notice, RoomKey, RoomState};

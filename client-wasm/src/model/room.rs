@@ -1,4 +1,4 @@
-use bare_protocol::{Name, Nick, Room, RoomKeyId};
+use bare_protocol::{Bytes, Name, Nick, Room, RoomKeyId};
 use serde::{Deserialize, Serialize};
 
 /// A room as the server last described it.
@@ -13,6 +13,13 @@ pub struct RoomState {
     pub current_key: Option<(RoomKeyId, Nick)>,
     pub needs_rekey: bool,
     pub joined: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RoomKey {
+    pub bytes: Bytes<32>,
+    /// Who really wrapped it, whatever the server says later.
+    pub maker: Nick,
 }
 
 /// A change in a room. The member list is only the server's word, so people must be able to see it move.

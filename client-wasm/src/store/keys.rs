@@ -3,7 +3,11 @@
 use bare_protocol::{ChatId, Nick, PublicKey, RoomId, RoomKeyId};
 
 use super::{Edit, Reader, Table, Write};
-use crate::{Result, model::Peer, together};
+use crate::{
+    Result,
+    model::{Peer, RoomKey},
+    together,
+};
 
 impl Reader {
     pub async fn peer(&self, nick: Nick) -> Result<Option<Peer>> {
@@ -14,9 +18,8 @@ impl Reader {
         together(nicks.iter().map(|nick| self.peer(*nick))).await
     }
 
-    pub async fn room_key(&self, room: RoomId, id: RoomKeyId) -> Result<Option<[u8; 32]>> {
-        let bytes = self.transaction.get(Table::RoomKeys, &room_key_row(room, id)).await?;
-        Ok(bytes.and_then(|bytes| bytes.try_into().inspect_err(|_| self.report_damage()).ok()))
+    pub async fn room_key(&self, room: RoomId, id: RoomKeyId) -> Result<Option<RoomKey>> {
+        self.record(Table::RoomKeys, &room_key_row(room, id)).await
     }
 }
 
@@ -47,9 +50,9 @@ impl Edit {
     }
 
     /// A room key is kept for ever and never replaced.
-    pub async fn add_room_key(&mut self, room: RoomId, id: RoomKeyId, key: [u8; 32]) -> Result<()> {
+    pub async fn add_room_key(&mut self, room: RoomId, id: RoomKeyId, key: &RoomKey) -> Result<()> {
         if self.reader.room_key(room, id).await?.is_none() {
-            self.writes.push(Write::Put(Table::RoomKeys, room_key_row(room, id), key.into()));
+            self.writes.push(Write::record(Table::RoomKeys, room_key_row(room, id), key));
             self.chats.get(ChatId::Room(room)).await?.change().note_keys_changed();
         }
         Ok(())

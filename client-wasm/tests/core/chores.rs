@@ -70,6 +70,17 @@ async fn retry_after_is_kept_exactly() {
 }
 
 #[case]
+async fn chats_under_the_rate_limit_take_turns() {
+    let (mut tab, peers) = (Tab::online(), ["bob", "carol", "dave"]);
+    for peer in peers {
+        tab.report(Report::Wanted(send(peer)));
+        tab.report(Report::Finished(send(peer), Outcome::Failed(Error::refused(429, Some(2000), None))));
+    }
+    tab.wait(10_000);
+    assert_eq!(peers.map(|peer| tab.runs(send(peer))), [[0, 2000], [0, 4000], [0, 6000]]);
+}
+
+#[case]
 async fn rule_17_5_a_mended_cause_is_tried_at_once_but_only_once() {
     let mut tab = sending();
     finish(&mut tab, Outcome::Mended);

@@ -69,6 +69,16 @@ async fn rule_17_10_the_largest_content_taken_fits_a_request_body_even_as_a_retr
 }
 
 #[case]
+async fn data_nested_past_64_levels_is_refused_by_the_sender_and_dropped_by_the_reader() {
+    for (depth, is_taken) in [(64, true), (65, false), (5000, false)] {
+        let data = format!(r#"{}"[{{\"["{}"#, "[".repeat(depth), "]".repeat(depth));
+        let content = Content { data: RawValue::from_string(data).ok(), ..content("a", 0) };
+        assert_eq!(typed::content(&content).is_ok(), is_taken);
+        assert_eq!(Content::parse(content.to_json().as_bytes()).unwrap().data.is_some(), is_taken);
+    }
+}
+
+#[case]
 async fn the_package_lists_exactly_the_error_codes_that_exist() {
     let typescript = include_str!("../../js/error.ts");
     let mut listed: Vec<_> =

@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use bare_protocol::{ChatId, api::PushPayload};
+use bare_protocol::{ChatId, Nick, api::PushPayload};
 use hyper::{Request, StatusCode, header};
 use parking_lot::Mutex;
 use tokio::{runtime::Handle, sync::Semaphore, time};
@@ -24,6 +24,9 @@ use crate::{DataError, random, store::QueueId};
 
 const SENDERS: usize = 32;
 const WAITING_JOBS: usize = 4096;
+/// What one account's devices may take of those, so that endpoints which never answer delay only their owner.
+const SENDERS_EACH: usize = 2;
+const WAITING_JOBS_EACH: usize = 128;
 const TIME_PER_JOB: Duration = Duration::from_secs(10);
 
 /// How pushes are sent. They need a Tokio runtime.
@@ -59,6 +62,8 @@ pub struct Pusher {
     flags: Mutex<HashMap<QueueId, HashSet<ChatId>>>,
     jobs: Arc<Semaphore>,
     senders: Semaphore,
+    /// For each account with jobs, which each hold one reference.
+    shares: Arc<Mutex<HashMap<Nick, Arc<Semaphore>>>>,
     runtime: Handle,
 }
 
@@ -74,6 +79,7 @@ impl Pusher {
             flags: Mutex::default(),
             jobs: Arc::new(Semaphore::new(WAITING_JOBS)),
             senders: Semaphore::new(SENDERS),
+            shares: Arc::default(),
             runtime: Handle::current(),
             contact: settings.contact,
         })
@@ -84,14 +90,29 @@ impl Pusher {
     }
 
     /// Sets the flag and starts the job, unless the flag was set or too many jobs are waiting.
-    pub fn start(&self, device: QueueId, chat: ChatId, job: impl Future<Output = ()> + Send + 'static) {
+    pub fn start(
+        &self,
+        (owner, device): (Nick, QueueId),
+        chat: ChatId,
+        job: impl Future<Output = ()> + Send + 'static,
+    ) {
         let Ok(permit) = self.jobs.clone().try_acquire_owned() else { return };
-        if self.flags.lock().entry(device).or_default().insert(chat) {
-            self.runtime.spawn(async move {
-                job.await;
-                drop(permit);
-            });
+        let mut shares = self.shares.lock();
+        let is_over_share = shares.get(&owner).is_some_and(|share| Arc::strong_count(share) > WAITING_JOBS_EACH);
+        if is_over_share || !self.flags.lock().entry(device).or_default().insert(chat) {
+            return;
         }
+        let share = shares.entry(owner).or_insert_with(|| Arc::new(Semaphore::new(SENDERS_EACH))).clone();
+        let shares = self.shares.clone();
+        self.runtime.spawn(async move {
+            let turn = share.acquire_owned().await;
+            job.await;
+            drop((turn, permit));
+            let mut shares = shares.lock();
+            if shares.get(&owner).is_some_and(|share| Arc::strong_count(share) == 1) {
+                shares.remove(&owner);
+            }
+        });
     }
 
     pub fn clear_flag(&self, device: QueueId, chat: ChatId) {

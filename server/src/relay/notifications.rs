@@ -48,7 +48,7 @@ impl Relay {
                 None => (format!("@{from}"), ChatId::Dm(from)),
             };
             let (relay, payload) = (self.clone(), PushPayload { title, body: "New message".into(), chat });
-            pusher.start(device, chat, async move {
+            pusher.start((nick, device), chat, async move {
                 let Some(pusher) = &relay.pusher else { return };
                 if !relay.push(pusher, nick, device, &payload).await {
                     pusher.clear_flag(device, chat);

@@ -80,6 +80,7 @@ impl Relay {
             let staying = before.members.iter().filter(|nick| !remove.contains(nick));
             let members: Vec<Nick> = staying.chain(&newcomers).copied().collect();
             require(add.len() <= limits::MEMBERS_PER_CALL && members.len() <= limits::ROOM_MEMBERS, ErrorCode::Limit)?;
+            require(step.tx.count_held_keys(before.id, caller.nick)? < limits::HELD_KEYS, ErrorCode::Limit)?;
             require(step.tx.copies_of_key(before.id, key_id)?.is_empty(), ErrorCode::KeyExists)?;
             require(copies.keys().eq(BTreeSet::from_iter(&members)), ErrorCode::KeysMismatch)?;
 
@@ -194,7 +195,9 @@ fn check_keys(keys: Vec<WrappedKey>, key_id: RoomKeyId, from: Nick) -> Result<Ke
     for key in keys {
         let to = field("keys", key.to)?;
         require(!copies.contains_key(&to), ErrorCode::KeysMismatch)?;
-        copies.insert(to, HeldKey { key_id, from, iv: field("keys", key.iv)?, ct: field("keys", key.ct)? });
+        let (iv, ct) = (field("keys", key.iv)?, field("keys", key.ct)?);
+        require(ct.as_bytes().len() <= limits::WRAPPED_KEY_BYTES, Refusal::invalid("keys"))?;
+        copies.insert(to, HeldKey { key_id, from, iv, ct });
     }
     Ok(copies)
 }

@@ -77,6 +77,11 @@ impl Db<'_> {
         self.all(select, (Text(holder), Text(room)), |row| json(row, 0))
     }
 
+    pub fn count_held_keys(self, room: RoomId, holder: Nick) -> Result<usize, Fault> {
+        let select = "SELECT revision FROM room_keys WHERE holder = ? AND room = ?";
+        Ok(self.all::<_, Vec<_>>(select, (Text(holder), Text(room)), |_| Ok(()))?.len())
+    }
+
     /// Each holder's copy of one key.
     pub fn copies_of_key(self, room: RoomId, key: RoomKeyId) -> Result<HashMap<Nick, HeldKey>, Fault> {
         let select = "SELECT holder, held FROM room_keys WHERE room = ? AND key_id = ?";

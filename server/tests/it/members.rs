@@ -97,3 +97,18 @@ fn a_room_takes_fifty_at_a_time_up_to_200_with_the_longest_nicks() {
     let id = owner.write_in(&room);
     assert!(people[2..].iter().all(|person| person.queue() == [id.clone()]));
 }
+
+#[test]
+fn an_owner_cannot_heap_up_keys_for_a_member() {
+    let [alice, bob] = World::new().people(["alice", "bob"]);
+    let room = alice.room_with(&["bob"]);
+    let keys = wrapped_for(&["alice", "bob"]);
+    let oversized =
+        json!({ "keyId": random(16), "keys": [keys[0], merged(keys[1].clone(), json!({ "ct": random(49) }))] });
+    alice.in_room(&room, "POST", "/members").json(&oversized).refused("400 invalid(keys)");
+
+    let rekey = || alice.in_room(&room, "POST", "/members").json(&json!({ "keyId": random(16), "keys": keys }));
+    (2..1000).for_each(|_| drop(rekey().is(200)));
+    rekey().refused("409 limit");
+    assert_eq!(bob.get("rooms")[0]["keys"].as_array().unwrap().len(), 999);
+}

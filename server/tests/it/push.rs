@@ -176,3 +176,15 @@ fn a_name_is_checked_again_once_it_is_resolved() {
     assert_none_follows(&service, &alice.world);
     assert!(ASKED.load(SeqCst) > 0);
 }
+
+#[test]
+fn endpoints_that_never_answer_delay_only_their_owner() {
+    let (service, world) = start();
+    let [alice, bob, mallory] = world.people(["alice", "bob", "mallory"]);
+    subscribe(&bob, &service, &[]);
+    subscribe(&mallory, &service, &[]);
+    (0..40).for_each(|_| drop(alice.write_in(&alice.room_with(&["mallory"]))));
+    let _unanswered = [service.next(), service.next()];
+    alice.write_to("bob");
+    assert_eq!(service.next().answer(201)["chat"], "dm:alice");
+}
