@@ -75,7 +75,9 @@ impl Device {
 
     /// How many envelopes the server holds for it.
     pub fn queue(&self) -> usize {
-        self.relay.queue(self.nick, Some(self.account().unwrap().device)).expect("the server is up")
+        self.relay
+            .queue(self.nick, Some(self.account().unwrap().device))
+            .expect("the server is up and knows the device")
     }
 
     /// What it has yet to do, if a tab is open and signed in to do it.
@@ -83,7 +85,7 @@ impl Device {
         let account = self.account().filter(|account| account.token.is_some() && !self.pages().is_empty())?;
         let is_empty = |device| self.relay.queue(self.nick, device) == Some(0);
         let owes_rekey = |chat: &Chat| chat.room.as_ref().is_some_and(|room| room.owes_rekey(self.nick));
-        if !account.enrolled || !is_empty(Some(account.device)) || !is_empty(None) {
+        if !is_empty(Some(account.device)) || !is_empty(None) {
             return Some("its queue");
         }
         self.chats().iter().find_map(|chat| match chat {

@@ -76,9 +76,10 @@ impl Relay {
         self.server.borrow().iter().for_each(|server| at_once(server.tick()));
     }
 
-    /// How many envelopes wait for a device, or in the account's own queue. `None` while the server is down.
+    /// How many envelopes wait for a device, or in the account's own queue. `None` while the server is down, or
+    /// has no such queue.
     pub fn queue(&self, nick: Nick, device: Option<DeviceId>) -> Option<usize> {
-        self.server.borrow().as_ref().map(|server| at_once(server.queue_depth(nick, device)).unwrap_or(0))
+        at_once(self.server.borrow().as_ref()?.queue_depth(nick, device))
     }
 
     pub fn add_login(&self, authorization: String, nick: Nick) {
