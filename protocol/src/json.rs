@@ -24,7 +24,8 @@ use serde_json::value::RawValue;
 /// assert!(read_json::<Kdf>("[1000000]").is_none());
 /// ```
 pub fn read_json<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
-    T::deserialize(Json(json.trim_ascii())).ok()
+    // `trim_ascii` takes a form feed for space, and JSON allows one nowhere.
+    T::deserialize(Json(json.trim_ascii())).ok().filter(|_| !json.as_bytes().contains(&0x0c))
 }
 
 #[derive(Clone, Copy)]
