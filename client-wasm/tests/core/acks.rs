@@ -112,6 +112,20 @@ async fn long_malformed_ids_never_make_an_ack_too_large() {
 }
 
 #[case]
+async fn a_flood_of_malformed_ids_is_held_only_up_to_a_thousand() {
+    let mut tab = Tab::online();
+    // One character more than a real id, so each takes two places in a body.
+    for number in 0..1100 {
+        tab.report(Report::StreamBytes(format!("event: msg\ndata: {{\"id\":\"{number:027}\"}}\n\n").as_bytes()));
+    }
+    for _ in 0..3 {
+        tab.wait(2000);
+        tab.report(Report::Acked(Ok(None)));
+    }
+    assert_eq!(Vec::from_iter(tab.acks().iter().map(|(_, ids)| ids.len())), [500, 500]);
+}
+
+#[case]
 async fn rule_63_3_a_failed_ack_is_dropped_and_the_stream_reopened_once() {
     let mut tab = Tab::online();
     store(&mut tab, 1);

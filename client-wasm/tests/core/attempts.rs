@@ -53,6 +53,7 @@ async fn rule_17_6_the_first_attempt_uses_the_key_only_while_it_is_new_and_last(
     assert_eq!(planned(&first, &empty, NOW - 300_000), "key");
     assert_eq!(planned(&first, &empty, NOW - 300_001), "fresh", "written while the clock was fast");
     assert_eq!(planned(&first, &chat(id(1), 0), NOW + 2), "fresh");
+    assert_eq!(planned(&first, &chat(id(0), 0), NOW), "fresh", "another message has taken it as its id");
     assert_eq!(planned(&first, &chat(MessageId::MIN, NOW), NOW), "fresh");
 }
 

@@ -120,6 +120,19 @@ async fn the_stream_is_not_read_while_a_megabyte_waits() {
 }
 
 #[case]
+async fn one_key_found_makes_no_room_while_a_megabyte_waits_for_another() {
+    let mut tab = Tab::online();
+    tab.deliver(0, "carol");
+    (1..=40).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
+    tab.reads();
+    for (peer, reads) in [("carol", 0), ("dave", 1)] {
+        tab.report(Report::KeyFound((dm(peer), KeyId::Dm), vec![cipher()]));
+        tab.report(Report::Stored(Ok(())));
+        assert_eq!(tab.reads(), reads);
+    }
+}
+
+#[case]
 async fn holding_the_stream_back_is_not_taken_for_a_dead_link() {
     let mut tab = Tab::online();
     (0..1100).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "bob", &text(&"x".repeat(840))))));

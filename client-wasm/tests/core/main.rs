@@ -13,6 +13,7 @@ mod known_answers;
 mod known_ids;
 mod link;
 mod outbox;
+mod page;
 #[cfg(not(target_arch = "wasm32"))]
 mod properties;
 mod rig;

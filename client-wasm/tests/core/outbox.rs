@@ -113,6 +113,27 @@ async fn rule_17_5_an_id_refused_for_its_time_does_not_drag_the_next_after_it() 
 }
 
 #[case]
+async fn rule_17_5_after_a_refusal_for_its_time_the_next_id_is_one_that_the_server_takes() {
+    let (device, fast) = (Device::new().await, NOW + 900_000);
+    device.write("a", fast).await;
+    device.attempt(fast).await;
+    device.refuse(&device.attempt(fast + 600_000).await, Setback::Skewed(NOW)).await;
+    assert_eq!(device.attempt(NOW).await.1.id.time(), NOW + 300_000);
+}
+
+#[case]
+async fn failed_messages_stand_in_the_order_typed() {
+    let device = Device::new().await;
+    for text in ["a", "b", "c", "d"] {
+        device.write(text, NOW).await;
+    }
+    for _ in 0..3 {
+        device.refuse(&device.attempt(NOW).await, Setback::Final(ErrorCode::Quota)).await;
+    }
+    assert_eq!(device.unsent().await, ["a failed", "b failed", "c failed", "d pending"]);
+}
+
+#[case]
 async fn a_failed_message_is_retried_last_or_discarded() {
     let device = Device::new().await;
     let (a, b) = (device.write("a", NOW).await, device.write("b", NOW).await);

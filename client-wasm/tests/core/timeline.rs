@@ -1,11 +1,14 @@
 //! History across many pages, and what damage to one of them costs.
 
-use bare_client::{model::Arrival, store::Table};
+use bare_client::{
+    model::Arrival,
+    store::{Excerpt, Table},
+};
 use bare_protocol::MessageId;
 
 use crate::{
     case,
-    rig::{Device, arrival, dm, id, text},
+    rig::{Device, arrival, dm, id, text, unreadable},
 };
 
 fn numbered(numbers: impl IntoIterator<Item = u64>) -> Vec<Arrival> {
@@ -78,6 +81,23 @@ async fn unread_counts_what_was_stored_since_reading_whatever_its_id() {
     device.edit(async |edit| edit.delete_entry(dm("bob"), id(20)).await).await;
     let chat = device.chat(dm("bob")).await;
     assert_eq!((chat.unread, chat.entries, chat.last.unwrap().0), (2, 5, id(40)));
+}
+
+#[case]
+async fn history_copied_a_page_at_a_time_is_whole_and_can_still_be_repaired() {
+    let (old, new) = (Device::new().await, Device::new().await);
+    old.receive([numbered(0..300), vec![unreadable(id(300), "bob", &text("300"))]].concat()).await;
+    new.receive(numbered([7])).await;
+    let (mut next, mut added) = (Some(MessageId::MIN), Vec::new());
+    while let Some(from) = next {
+        let mut excerpt = Excerpt { chat: dm("bob"), room: None, entries: Vec::new(), raw: Vec::new() };
+        next = old.store.read().await.unwrap().extend_excerpt(&mut excerpt, from).await.unwrap();
+        assert!(next.is_none_or(|next| next > from));
+        added.push(new.edit(async |edit| edit.merge(excerpt).await).await);
+    }
+    assert_eq!((added.len(), added.iter().sum::<u32>()), (old.rows(Table::Timelines).await.len(), 300));
+    assert_eq!(new.repair(dm("bob")).await, [id(300)]);
+    assert_eq!(numbers(&new).await, Vec::from_iter(0..=300));
 }
 
 #[case]
