@@ -6,8 +6,8 @@ export const hooks = {
   /** Aborts writing transactions as a full disk does, after each of their writes has reported success. */
   diskIsFull: false,
   begun: 0,
-  /** How many transactions have neither ended nor been told to. */
-  aliveTransactions: () => alive.size,
+  /** How many transactions await an answer. One that awaits none commits without the page's help. */
+  aliveTransactions: () => new Set([...unanswered].map((request) => request.transaction)).size,
   /** How much has come out of the database. */
   bytesRead: 0,
   /** The size of the module's memory, which never shrinks. */
@@ -28,7 +28,7 @@ export const hooks = {
 };
 
 let memory;
-const alive = new Set();
+const unanswered = new Set();
 const connections = new Set();
 const broken = new Map();
 const unfinishedWrites = new WeakMap();
@@ -46,8 +46,6 @@ wrap(IDBDatabase, "transaction", (connection, begin) => {
   const transaction = begin();
   if (transaction.mode === "readwrite") hooks.writes.push(transaction.durability);
   hooks.begun += 1;
-  alive.add(transaction);
-  for (const end of ["complete", "abort"]) transaction.addEventListener(end, () => alive.delete(transaction));
   // Added here, so that it runs before the package's own handler.
   transaction.addEventListener("complete", () => transaction.storesMessages && hooks.afterCommit());
   return transaction;
@@ -70,9 +68,18 @@ wrap(IDBObjectStore, "put", ({ name, transaction }, put) => {
 });
 
 wrap(IDBTransaction, "abort", (transaction, abort) => {
-  alive.delete(transaction);
+  for (const request of unanswered) if (request.transaction === transaction) unanswered.delete(request);
   abort();
 });
+
+for (const method of ["get", "getAll", "openCursor", "put", "delete", "clear"]) {
+  wrap(IDBObjectStore, method, (_, start) => {
+    const request = start();
+    unanswered.add(request);
+    for (const end of ["success", "error"]) request.addEventListener(end, () => unanswered.delete(request));
+    return request;
+  });
+}
 
 // Once it is told to commit, a transaction can no longer be aborted from here.
 wrap(IDBTransaction, "commit", (_, commit) => hooks.diskIsFull || commit());
