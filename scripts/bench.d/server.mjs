@@ -10,7 +10,7 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
-import { ROOT, scratch, startProgram, startServer } from "../harness/harness.mjs";
+import { freePort, ROOT, scratch, startProgram, startServer } from "../harness/harness.mjs";
 
 const NCHAN = "/usr/lib/nginx/modules/ngx_nchan_module.so";
 const WORK = {
@@ -32,14 +32,6 @@ const SERVERS = {
 
 function runs(command, flag) {
   return spawnSync(command, [flag]).status === 0;
-}
-
-async function freePort() {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
 
 async function accepting(program, port) {

@@ -87,6 +87,15 @@ export async function startServer(options = {}) {
   return Object.assign(server, { data, port: Number(new URL(server.url).port) });
 }
 
+/** For a program that cannot pick a port itself. */
+export async function freePort() {
+  const probe = http.createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
 /** Answers requests with `handler` on an origin of its own, and resolves with that origin. */
 export async function serve(handler) {
   const site = http.createServer(handler);

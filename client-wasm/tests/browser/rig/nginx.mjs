@@ -1,17 +1,6 @@
-import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
 import path from "node:path";
-import { scratch, startProgram } from "../../../../scripts/harness/harness.mjs";
-
-/** nginx cannot pick a port itself. */
-async function freePort() {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
+import { freePort, scratch, startProgram } from "../../../../scripts/harness/harness.mjs";
 
 /** Starts nginx on loopback with these directives in its one `server` block. Resolves with `{ url, stop() }`. */
 export async function startNginx(directives) {

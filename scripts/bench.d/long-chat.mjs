@@ -1,10 +1,10 @@
-// How soon a very long chat opens in the app, and how smoothly it scrolls. Run `scripts/build` first.
+// How soon a very long chat opens in the app, and how smoothly it scrolls.
 //
-//   node www/e2e/long-chat.bench.mjs [MESSAGES] [chromium|firefox]
+//   scripts/bench long-chat [MESSAGES] [chromium|firefox]
 
-import { startBrowser, startServer } from "../../scripts/harness/harness.mjs";
-import { Peer } from "../../scripts/harness/peer.mjs";
-import { Tab } from "./tab.mjs";
+import { Tab } from "../../www/e2e/tab.mjs";
+import { startBrowser, startServer } from "../harness/harness.mjs";
+import { Peer } from "../harness/peer.mjs";
 
 const [count = 100_000, browserName = "chromium"] = process.argv.slice(2);
 const FRAMES = 1800;
