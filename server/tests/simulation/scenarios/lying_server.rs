@@ -214,3 +214,17 @@ fn an_envelope_that_the_server_moves_or_reattributes_is_unreadable() {
     assert_eq!(bob.texts(dm("alice")), ["(unreadable)", "(unreadable)"]);
     assert_eq!(bob.texts(dm("carol")), ["(unreadable)"]);
 }
+
+#[test]
+fn a_key_is_not_used_once_the_server_credits_it_to_someone_who_did_not_wrap_it() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.join("bob"));
+    let room = alice.create_room(&["bob"]);
+    world.settle();
+    let falls = falls_for_mallorys_key(&world, &bob, room, |room| {
+        let real = room.keys[0].clone();
+        room.owners.insert(0, real.from);
+        room.keys.push(bare_protocol::HeldKey { from: alice.nick, ..real });
+    });
+    assert!(!falls);
+}
