@@ -55,7 +55,7 @@ impl Client {
             Some(TabMessage::Status(status)) => self.handle(Input::LeaderSaid(status)),
             Some(TabMessage::Chats(device, chats)) => self.absorb(device, chats),
             Some(TabMessage::Wanted(chore)) => self.report(Report::Wanted(chore)),
-            Some(TabMessage::Account) => self.catch_up(),
+            Some(TabMessage::Account) => self.reload_in_background(),
             // A tab with another version of the package.
             None => {}
         }

@@ -36,11 +36,11 @@ impl Client {
             Signal::Frozen(frozen) => {
                 self.handle(Input::Frozen(frozen));
                 if !frozen {
-                    self.catch_up();
+                    self.reload_in_background();
                 }
             }
             Signal::Broadcast(message) => self.hear(&message),
-            Signal::DatabaseGone => self.catch_up(),
+            Signal::DatabaseGone => self.reload_in_background(),
         }
     }
 
@@ -79,7 +79,7 @@ impl Client {
                     client.handle(Input::LockGained);
                     lease.await;
                     client.handle(Input::LockLost);
-                    client.catch_up();
+                    client.reload_in_background();
                 })));
             }
             Effect::Unlock => drop(self.driver.lock.take()),

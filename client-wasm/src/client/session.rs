@@ -46,7 +46,7 @@ impl Client {
     }
 
     /// For a tab that may have missed what the others did.
-    pub(super) fn catch_up(&self) {
+    pub(super) fn reload_in_background(&self) {
         self.spawn(async |client| client.reload_session().await);
     }
 
