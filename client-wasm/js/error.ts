@@ -6,6 +6,7 @@ export type ServerErrorCode =
   | "self"
   | "clock_skew"
   | "unknown_key"
+  | "unknown_file"
   | "owner"
   | "keys_mismatch"
   | "unauthenticated"

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AuthKey, BlobText, ChatId, Ciphertext, DeviceId, Iterations, Iv, KeyId, MessageId, Name, Nick, PublicKey, RoomId,
+    AuthKey, BlobText, ChatId, Ciphertext, DeviceId, FileId, Iterations, Iv, KeyId, MessageId, Name, Nick, PublicKey, RoomId,
     RoomKeyId, To, Token, Unchecked,
 };
 
@@ -158,6 +158,9 @@ bodies! {
         pub ct: Unchecked<Ciphertext>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub quiet: bool,
+        /// The sender's upload that the content names, so that the server keeps it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub file: Option<Unchecked<FileId>>,
     }
 
     /// The reply to [`SendMessage`].

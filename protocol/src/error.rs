@@ -59,6 +59,7 @@ error_codes! {
     Oneself = 400 "self" "You cannot do this to yourself.",
     ClockSkew = 400 "clock_skew" "The message id is more than five minutes from the server's clock.",
     UnknownKey = 400 "unknown_key" "That is not the room's current key.",
+    UnknownFile = 400 "unknown_file" "The message's file has not been uploaded.",
     Owner = 400 "owner" "The owner cannot be removed, but can leave.",
     KeysMismatch = 400 "keys_mismatch" "The key must be wrapped once for each member and for nobody else.",
     Unauthenticated = 401 "unauthenticated" "Sign in first.",
@@ -69,7 +70,7 @@ error_codes! {
     NotMember = 403 "not_member" "You are not in that room.",
     NotOwner = 403 "not_owner" "Only the room's owner can do this.",
     Blocked = 403 "blocked" "That person has blocked you.",
-    NotFound = 404 "not_found" "There is no such route.",
+    NotFound = 404 "not_found" "The server has no such thing.",
     UnknownUser = 404 "unknown_user" "Nobody has that nick.",
     NickTaken = 409 "nick_taken" "That nick is taken.",
     DeviceConflict = 409 "device_conflict" "Another account has that device id.",
@@ -77,11 +78,11 @@ error_codes! {
     KeyExists = 409 "key_exists" "The room already has a key with that id.",
     StaleKey = 409 "stale_key" "The room has changed meanwhile.",
     Limit = 409 "limit" "A room has at most 200 members and 1000 keys a month, and an account owns at most 500 rooms.",
-    TooLarge = 413 "too_large" "A request body is at most 32 KiB.",
+    TooLarge = 413 "too_large" "A request body is at most 32 KiB, and a file at most 25 MiB.",
     RateLimited = 429 "rate_limited" "Too many requests. Try again shortly.",
     Internal = 500 "internal" "The server failed.",
     Overloaded = 503 "overloaded" "The server is busy. Try again shortly.",
-    Quota = 507 "quota" "Too many of your messages are still waiting to be delivered.",
+    Quota = 507 "quota" "Too many of your messages and files are still on the server.",
 }
 
 impl FromStr for ErrorCode {

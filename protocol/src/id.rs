@@ -1,4 +1,4 @@
-//! Ids of messages, devices, rooms and keys. Clients make them all.
+//! Ids of messages, devices, rooms, keys and uploads. Clients make them all.
 
 use std::{fmt, str::FromStr};
 
@@ -116,6 +116,14 @@ id16! {
 id16! {
     /// One key of a room. It means nothing without the room's id.
     RoomKeyId
+}
+id16! {
+    /// An encrypted file on the server. Whoever knows the id can fetch it.
+    FileId
+}
+id16! {
+    /// A history on its way from one of an account's devices to another.
+    TransferId
 }
 
 /// Which key sealed an envelope.

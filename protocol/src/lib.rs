@@ -38,7 +38,7 @@ pub use content::{Content, Reference};
 pub use envelope::{ChatId, Envelope, Header, To};
 pub use error::{ErrorBody, ErrorCode};
 pub use event::{Event, PING_FRAME};
-pub use id::{DeviceId, KeyId, MessageId, RoomId, RoomKeyId};
+pub use id::{DeviceId, FileId, KeyId, MessageId, RoomId, RoomKeyId, TransferId};
 pub use json::read_json;
 pub use keys::{BlobText, Iterations, KeyBlob, PublicKey};
 pub use name::{Name, Nick};

@@ -32,3 +32,13 @@ pub const WRAPPED_KEY_BYTES: usize = 48;
 pub const HELD_KEYS: usize = 1000;
 /// Levels of nesting in a message's application data. Browsers overflow their stack on thousands.
 pub const DATA_DEPTH: usize = 64;
+/// Bytes in a file, before it is sealed.
+pub const MAX_FILE_BYTES: usize = 25 << 20;
+/// Bytes in an uploaded file: the largest one and its tag.
+pub const MAX_UPLOAD_BYTES: usize = MAX_FILE_BYTES + 16;
+/// Bytes in one part of a history transfer. A part can hold the largest file.
+pub const MAX_PART_BYTES: usize = 26 << 20;
+/// Parts of one history transfer.
+pub const MAX_TRANSFER_PARTS: u32 = 20_000;
+/// Bytes in all parts of one history transfer.
+pub const MAX_TRANSFER_BYTES: u64 = 1 << 30;

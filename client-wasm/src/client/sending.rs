@@ -56,6 +56,7 @@ impl Client {
             iv: attempt.iv.into(),
             ct: attempt.ct.into(),
             quiet: false,
+            file: None,
         };
         match self.request("POST", "messages").naming_device().with(&request).json().await {
             Ok(Accepted { ts, .. }) => {

@@ -63,6 +63,7 @@ async fn rule_17_10_the_largest_content_taken_fits_a_request_body_even_as_a_retr
             iv: Bytes([0; 12]).into(),
             ct: cipher().seal(&Bytes([0; 12]), b"", plaintext.as_bytes()).into(),
             quiet: true,
+            file: None,
         };
         assert!(serde_json::to_string(&request).unwrap().len() <= BODY_BYTES);
     }
