@@ -31,6 +31,7 @@ mod hub;
 mod limits;
 mod listen;
 mod mailbox;
+mod orders;
 mod push;
 mod refusal;
 mod relay;
@@ -48,9 +49,10 @@ use bare_protocol::{Bytes, DeviceId, Nick};
 pub use self::{
     credentials::HashCost,
     data_error::DataError,
+    orders::Order,
     push::PushSettings,
     settings::{Clock, Settings},
-    store::{MemoryDatabase, Storage, back_up, read_invite},
+    store::{MemoryDatabase, Storage, UserSummary, back_up, read_invite, read_users},
 };
 use self::{http::Http, relay::Relay};
 
@@ -78,9 +80,9 @@ impl Server {
         self.relay.tick().await;
     }
 
-    /// The code that registering needs, unless registration is open.
-    pub fn invite(&self) -> &str {
-        &self.relay.invite
+    /// The code that registering needs, unless registration is open. `None` if the database cannot be read.
+    pub async fn invite(&self) -> Option<String> {
+        self.relay.invite().await.ok()
     }
 
     /// Whether anyone has an account. `None` if the database cannot be read.

@@ -13,6 +13,8 @@ const KEYS_PER_TABLE: usize = 100_000;
 pub struct Limits {
     pub register: Buckets<IpAddr>,
     pub message: Buckets<Nick>,
+    /// For quiet messages to oneself, so that what devices tell each other never holds up what a person types.
+    pub sync: Buckets<Nick>,
     /// ADR-063: acks share it with every other change.
     pub write: Buckets<Nick>,
     login: Buckets<(IpAddr, Nick)>,
@@ -24,6 +26,7 @@ impl Limits {
         Self {
             register: Buckets::new(enabled, 20, 60 * MINUTE / 20),
             message: Buckets::new(enabled, 10, MINUTE / 30),
+            sync: Buckets::new(enabled, 10, MINUTE / 30),
             write: Buckets::new(enabled, 60, MINUTE / 60),
             login: Buckets::new(enabled, 10, 10 * MINUTE / 10),
             guess: Buckets::new(enabled, 100, 10 * MINUTE / 100),
@@ -40,6 +43,7 @@ impl Limits {
     pub fn forget_full(&self, now: u64) {
         self.register.forget_full(now);
         self.message.forget_full(now);
+        self.sync.forget_full(now);
         self.write.forget_full(now);
         self.login.forget_full(now);
         self.guess.forget_full(now);

@@ -3,11 +3,13 @@
 use std::{
     io::{self, Write},
     net::{IpAddr, SocketAddr},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
+    time::{Duration, UNIX_EPOCH},
 };
 
-use bare_server::{PushSettings, Server, Settings, Storage, back_up, read_invite};
+use bare_protocol::Nick;
+use bare_server::{DataError, Order, PushSettings, Server, Settings, Storage, back_up, read_invite, read_users};
 use clap::{Args, Parser, builder::BoolishValueParser};
 use ipnet::IpNet;
 use tokio::net::{TcpListener, TcpSocket};
@@ -19,7 +21,23 @@ enum Command {
     /// Run the relay and serve the web app
     Serve(Serve),
     /// Print the code that registering needs
-    Invite(Folder),
+    Invite {
+        #[command(flatten)]
+        folder: Folder,
+        /// Make a new code first; the old one stops working
+        #[arg(long)]
+        replace: bool,
+    },
+    /// List the accounts
+    Users(Folder),
+    /// Delete an account for good; its nick is never given out again
+    RemoveUser {
+        #[command(flatten)]
+        folder: Folder,
+        /// Whose
+        #[arg(value_parser = nick)]
+        nick: Nick,
+    },
     /// Copy the data, even of a running server, to a new folder that works as --data
     Backup {
         #[command(flatten)]
@@ -65,9 +83,9 @@ async fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("BARE_LOG", "info")).format_target(false).init();
     let outcome = match Command::parse() {
         Command::Serve(options) => serve(options).await,
-        Command::Invite(Folder { data }) => read_invite(&data)
-            .map(|invite| println!("{invite}"))
-            .map_err(|error| format!("cannot read the data folder {}: {error}", data.display())),
+        Command::Invite { folder: Folder { data }, replace } => invite(&data, replace).await.map_err(unusable(&data)),
+        Command::Users(Folder { data }) => users(&data).map_err(unusable(&data)),
+        Command::RemoveUser { folder: Folder { data }, nick } => remove_user(&data, nick).await,
         Command::Backup { source: Folder { data }, dest } => {
             back_up(&data, &dest).map_err(|error| format!("cannot back up the data folder {}: {error}", data.display()))
         }
@@ -79,6 +97,39 @@ async fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+async fn invite(data: &Path, replace: bool) -> Result<(), DataError> {
+    let mut invite = read_invite(data)?;
+    if replace {
+        Order::ReplaceInvite.carry_out(Storage::Folder(data.into())).await?;
+        invite = read_invite(data)?;
+    }
+    Ok(writeln!(io::stdout(), "{invite}")?)
+}
+
+fn users(data: &Path) -> Result<(), DataError> {
+    let day =
+        |time: u64| humantime::format_rfc3339(UNIX_EPOCH + Duration::from_millis(time)).to_string()[..10].to_owned();
+    let mut table = format!("{:32}  {:10}  {:10}  DEVICES\n", "NICK", "REGISTERED", "LAST SEEN");
+    for user in read_users(data)? {
+        let (registered, seen) = (day(user.created_at), user.last_seen.map_or("-".into(), day));
+        table += &format!("{:32}  {registered}  {seen:10}  {}\n", user.nick.as_str(), user.devices);
+    }
+    // The reader may be `head`.
+    let _ = io::stdout().write_all(table.as_bytes());
+    Ok(())
+}
+
+async fn remove_user(data: &Path, nick: Nick) -> Result<(), String> {
+    if !read_users(data).map_err(unusable(data))?.iter().any(|user| user.nick == nick) {
+        return Err(format!("nobody has the nick {nick}; `bare-server users` lists the accounts"));
+    }
+    Order::RemoveUser(nick).carry_out(Storage::Folder(data.into())).await.map_err(unusable(data))
+}
+
+fn unusable(data: &Path) -> impl Fn(DataError) -> String {
+    move |error| format!("cannot use the data folder {}: {error}", data.display())
 }
 
 async fn serve(options: Serve) -> Result<(), String> {
@@ -98,15 +149,17 @@ async fn serve(options: Serve) -> Result<(), String> {
         push: Some(PushSettings { contact: options.push_contact, ..PushSettings::default() }),
         ..Settings::new(Storage::Folder(data.clone()))
     };
-    let server = Server::open(settings).await;
-    let server = server.map_err(|error| format!("cannot use the data folder {}: {error}", data.display()))?;
+    let server = Server::open(settings).await.map_err(unusable(&data))?;
     let bound = bind(&listen).await;
     let (listener, address) =
         bound.map_err(|error| format!("cannot listen on {listen}: {error}; choose another address with --listen"))?;
 
     let mut greeting = format!("listening on http://{address}\n");
-    if !open_registration && server.has_accounts().await == Some(false) {
-        greeting += &format!("register with this invite: http://{address}/#invite={}\n", server.invite());
+    if !open_registration
+        && server.has_accounts().await == Some(false)
+        && let Some(invite) = server.invite().await
+    {
+        greeting += &format!("register with this invite: http://{address}/#invite={invite}\n");
     }
     // Nobody may be reading, and that is no reason to stop.
     let _ = io::stdout().write_all(greeting.as_bytes());
@@ -122,6 +175,10 @@ async fn bind(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
     // After a restart every device connects at once.
     let listener = socket.listen(4096)?;
     listener.local_addr().map(|address| (listener, address))
+}
+
+fn nick(text: &str) -> Result<Nick, bare_protocol::Malformed> {
+    text.trim().trim_start_matches('@').to_lowercase().parse()
 }
 
 fn network(text: &str) -> Result<IpNet, &'static str> {

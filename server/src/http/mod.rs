@@ -5,6 +5,7 @@ mod assets;
 mod extract;
 mod reply;
 mod routes;
+mod uploads;
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -19,6 +20,7 @@ use bare_protocol::{ErrorCode, limits};
 use tower_service::Service;
 
 use self::address::Proxies;
+pub use self::uploads::limit as upload_limit;
 use crate::{refusal::Refusal, relay::Relay};
 
 static SECURITY: [(HeaderName, HeaderValue); 3] = [
@@ -26,8 +28,8 @@ static SECURITY: [(HeaderName, HeaderValue); 3] = [
     (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
     (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_POLICY)),
 ];
-const CONTENT_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; \
-                              form-action 'self'; frame-ancestors 'none'";
+const CONTENT_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' blob: data:; \
+                              media-src blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 static CORS: [(HeaderName, HeaderValue); 2] = [
     (header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*")),
@@ -56,7 +58,7 @@ impl Http {
         let is_api = path.starts_with("/api/");
         let mut response = if is_api && method == Method::OPTIONS {
             with(&PREFLIGHT, StatusCode::NO_CONTENT.into_response())
-        } else if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
+        } else if request.body().size_hint().lower() > upload_limit(method, path).unwrap_or(limits::BODY_BYTES) as u64 {
             Refusal::from(ErrorCode::TooLarge).into_response()
         } else if path == "/healthz" && matches!(*method, Method::GET | Method::HEAD) {
             "ok".into_response()

@@ -10,7 +10,10 @@ use axum::{
 use bare_protocol::{ErrorCode, api::BACKLOG_HEADER};
 use serde::Serialize;
 
-use crate::{refusal::Refusal, relay::Stream};
+use crate::{
+    refusal::Refusal,
+    relay::{Download, Stream},
+};
 
 /// Room for a response's own headers and those that every response gets.
 const HEADERS: usize = 10;
@@ -43,6 +46,19 @@ impl IntoResponse for Refusal {
         let status = StatusCode::from_u16(self.code.status()).expect("each code has a valid status");
         let retry_after = self.retry_after().map(|seconds| [(header::RETRY_AFTER, seconds)]);
         (status, retry_after, Json(self.body())).into_response()
+    }
+}
+
+/// With the `nosniff` that every response has, no browser shows or runs it.
+impl IntoResponse for Download {
+    fn into_response(self) -> Response {
+        let headers = [
+            (header::CONTENT_TYPE, "application/octet-stream"),
+            (header::CONTENT_DISPOSITION, "attachment"),
+            (header::CACHE_CONTROL, "no-store"),
+        ];
+        let length = [(header::CONTENT_LENGTH, self.bytes)];
+        (length, response(StatusCode::OK, headers, Body::from_stream(self.chunks))).into_response()
     }
 }
 

@@ -16,6 +16,7 @@ use super::{
     address::ClientAddress,
     extract::{Listener, Segment, Writer, parameter},
     reply::{self, Done, Json},
+    uploads,
 };
 use crate::{
     refusal::Refusal,
@@ -23,7 +24,7 @@ use crate::{
     store::Caller,
 };
 
-type App = State<Arc<Relay>>;
+pub type App = State<Arc<Relay>>;
 
 pub fn table() -> Router<Arc<Relay>> {
     let routes = Router::new()
@@ -47,7 +48,8 @@ pub fn table() -> Router<Arc<Relay>> {
         .route("/api/rooms/{id}", delete(delete_room))
         .route("/api/rooms/{id}/name", put(rename_room))
         .route("/api/rooms/{id}/members", post(change_members))
-        .route("/api/rooms/{id}/leave", post(leave_room));
+        .route("/api/rooms/{id}/leave", post(leave_room))
+        .merge(uploads::table());
     let routes =
         if log::log_enabled!(log::Level::Debug) { routes.route_layer(middleware::from_fn(log_route)) } else { routes };
     routes.fallback(async || reply::not_found()).method_not_allowed_fallback(async || reply::not_found())

@@ -9,12 +9,12 @@ use bare_protocol::{
 };
 use subtle::ConstantTimeEq;
 
-use super::{Relay, upkeep::IDLE_LIFETIME};
+use super::{Relay, Step, upkeep::IDLE_LIFETIME};
 use crate::{
     credentials::Credential,
     random,
     refusal::{Refusal, field, require},
-    store::{Caller, Login, TokenHash, Tx},
+    store::{Caller, INVITE, Login, TokenHash, Tx},
 };
 
 impl Relay {
@@ -41,7 +41,7 @@ impl Relay {
         require(p256::PublicKey::from_sec1_bytes(&public_key.to_sec1()).is_ok(), Refusal::invalid("publicKey"))?;
         let blob = field("blob", request.blob)?;
         self.limits.register.take(address, self.now())?;
-        self.check_invite(request.invite.as_deref().unwrap_or_default().trim())?;
+        self.check_invite(request.invite.as_deref().unwrap_or_default().trim()).await?;
 
         let credential = self.hasher.create(auth_key).await?;
         let (token, now) = (random(), self.now());
@@ -121,24 +121,36 @@ impl Relay {
         let credential = self.verify(caller.nick, request.auth_key).await?.credential;
         self.step(caller, move |step| {
             require_unchanged(step.tx, caller.nick, &credential)?;
-            for room in step.tx.rooms_of(caller.nick)? {
-                step.leave(room)?;
-            }
-            for device in &step.account.devices {
-                step.relay.drop_device(step.tx, caller.nick, device.queue)?;
-            }
-            step.tx.delete_account(caller.nick, &step.account)?;
-            Ok(())
+            step.delete_account()
         })
         .await
     }
 
-    fn check_invite(&self, invite: &str) -> Result<(), Refusal> {
+    /// The operator's way to delete an account.
+    pub async fn remove_user(self: &Arc<Self>, nick: Nick) -> Result<(), Refusal> {
+        // Nobody is signed in, and nothing in the step looks at the token.
+        let (relay, caller) = (self.clone(), Caller { nick, token: TokenHash::from(&random()) });
+        let remove = move |tx: &mut Tx| match tx.account(nick)? {
+            Some(account) => Step { relay: &relay, tx, caller, account, now: relay.now() }.delete_account(),
+            None => Ok(()),
+        };
+        self.store.write(remove).await
+    }
+
+    pub async fn invite(&self) -> Result<String, Refusal> {
+        Ok(self.store.read(|db| db.secret(INVITE)).await?.ok_or(ErrorCode::Internal)?)
+    }
+
+    pub async fn replace_invite(&self) -> Result<(), Refusal> {
+        self.store.write(|tx| Ok(tx.replace_secret(INVITE, &random::<16>().to_string())?)).await
+    }
+
+    async fn check_invite(&self, invite: &str) -> Result<(), Refusal> {
         if self.settings.open_registration {
             return Ok(());
         }
         require(!invite.is_empty(), ErrorCode::InviteRequired)?;
-        require(invite.as_bytes().ct_eq(self.invite.as_bytes()).into(), ErrorCode::InvalidInvite)
+        require(invite.as_bytes().ct_eq(self.invite().await?.as_bytes()).into(), ErrorCode::InvalidInvite)
     }
 
     async fn login_of(&self, nick: Nick) -> Result<Option<Login>, Refusal> {
@@ -150,6 +162,20 @@ impl Relay {
         let login = self.login_of(nick).await?;
         let matches = self.hasher.verify(key, login.as_ref().map(|login| &login.credential)).await?;
         Ok(login.filter(|_| matches).ok_or(ErrorCode::InvalidCredentials)?)
+    }
+}
+
+impl Step<'_, '_> {
+    fn delete_account(&mut self) -> Result<(), Refusal> {
+        let nick = self.caller.nick;
+        for room in self.tx.rooms_of(nick)? {
+            self.leave(room)?;
+        }
+        for device in &self.account.devices {
+            self.relay.drop_device(self.tx, nick, device.queue)?;
+        }
+        self.tx.disown_uploads(nick)?;
+        Ok(self.tx.delete_account(nick, &self.account)?)
     }
 }
 

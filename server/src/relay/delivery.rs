@@ -29,10 +29,11 @@ impl Relay {
         self: &Arc<Self>,
         caller: Caller,
         device: NamedDevice,
-        request: SendMessage,
+        mut request: SendMessage,
     ) -> Result<Accepted, Refusal> {
-        let quiet = request.quiet;
+        let (quiet, file) = (request.quiet, request.file.take());
         let envelope = stamp(request, caller.nick, self.now())?;
+        let file = file.map(|file| field("file", file)).transpose()?;
         let accepted = Accepted { id: envelope.id, ts: envelope.ts };
         let header = envelope.header();
         let frame = Bytes::from(Event::Msg(envelope).to_frame());
@@ -49,10 +50,15 @@ impl Relay {
                 }
             };
             audience.queues.retain(|&queue| queue != sending);
-            let waiting = step.tx.queued_bytes(&step.account) + frame.len() as u64;
+            let file = file.map(|id| step.own_file(id)).transpose()?;
+            let waiting = step.tx.queued_bytes(&step.account) + step.account.file_bytes + frame.len() as u64;
             require(waiting <= step.relay.settings.quota_bytes, ErrorCode::Quota)?;
-            step.relay.limits.message.take(caller.nick, step.now)?;
+            let (buckets, is_sync) = (&step.relay.limits, quiet && header.to == ChatId::Dm(caller.nick));
+            if is_sync { &buckets.sync } else { &buckets.message }.take(caller.nick, step.now)?;
 
+            if let Some(file) = file {
+                step.tx.mark_sent(&file, step.now + limits::QUEUE_LIFETIME)?;
+            }
             let (seq, queues) = step.tx.enqueue(&step.account, &accepted, &frame, audience.queues)?;
             step.after_commit(move |relay| {
                 relay.hub.deliver(&queues, seq, &frame);

@@ -9,12 +9,16 @@ mod room_views;
 mod rooms;
 mod stream;
 mod upkeep;
+mod uploads;
 
 use std::sync::Arc;
 
 use bare_protocol::{DeviceId, ErrorCode, Nick};
 
-pub use self::stream::Stream;
+pub use self::{
+    stream::Stream,
+    uploads::{Download, UPLOAD_TIME},
+};
 use crate::{
     DataError, Settings,
     credentials::Hasher,
@@ -31,7 +35,6 @@ pub struct Relay {
     pub store: Store,
     pub hub: Hub,
     pub limits: Limits,
-    pub invite: String,
     pub pusher: Option<Pusher>,
     hasher: Hasher,
     schedule: upkeep::Schedule,
@@ -64,8 +67,8 @@ impl Relay {
             Some(push) => Some(Pusher::new(push.clone(), &secret(PUSH_KEY, Pusher::fresh_key()).await?)?),
             None => None,
         };
+        secret(INVITE, random::<16>().to_string()).await?;
         Ok(Arc::new(Self {
-            invite: secret(INVITE, random::<16>().to_string()).await?,
             hub: Hub::default(),
             limits: Limits::new(settings.rate_limits),
             hasher: Hasher::new(settings.hash_cost),

@@ -39,6 +39,7 @@ impl Relay {
         if self.save(sweep).await.is_ok() && sweep {
             swept.store(now, Relaxed);
         }
+        self.store.blobs.remove_discarded().await;
         let erase = now.abs_diff(erased.load(Relaxed)) >= ERASE_INTERVAL;
         if self.store.checkpoint(erase).await.is_ok() && erase {
             erased.store(now, Relaxed);
@@ -49,6 +50,7 @@ impl Relay {
     /// Leaves the files complete and erased.
     pub async fn finish(self: &Arc<Self>) -> Result<(), Refusal> {
         self.save(false).await?;
+        self.store.blobs.remove_discarded().await;
         self.store.checkpoint(true).await
     }
 
@@ -83,6 +85,7 @@ impl Relay {
             self.drop_device(tx, nick, device)?;
         }
         tx.expire_sessions(now.saturating_sub(IDLE_LIFETIME))?;
+        tx.expire_uploads(now)?;
         tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME));
         tx.expire_keys_and_lost_rooms(now.saturating_sub(KEY_LIFETIME))
     }

@@ -19,6 +19,8 @@ pub struct Account {
     pub(super) number: i64,
     pub devices: Vec<DeviceEntry>,
     pub blocked: BTreeSet<Nick>,
+    /// What its files count for in its quota.
+    pub file_bytes: u64,
 }
 
 /// What signing in needs.
@@ -69,14 +71,19 @@ impl Db<'_> {
         self.all("SELECT blocked FROM blocks WHERE nick = ?", [Text(nick)], |row| text(row, 0))
     }
 
-    pub(super) fn secret(self, name: &str) -> Result<Option<String>, Fault> {
+    pub fn secret(self, name: &str) -> Result<Option<String>, Fault> {
         self.first("SELECT value FROM secrets WHERE name = ?", [name], |row| row.get(0))
     }
 
     pub fn load_account(self, nick: Nick) -> Result<Option<Account>, Fault> {
         let select = "SELECT number FROM accounts WHERE nick = ? AND credential IS NOT NULL";
         let Some(number) = self.first(select, [Text(nick)], |row| row.get(0))? else { return Ok(None) };
-        Ok(Some(Account { number, devices: self.device_entries(nick)?, blocked: self.blocked_by(nick)? }))
+        Ok(Some(Account {
+            number,
+            devices: self.device_entries(nick)?,
+            blocked: self.blocked_by(nick)?,
+            file_bytes: self.file_bytes(nick)?,
+        }))
     }
 }
 
@@ -96,6 +103,10 @@ impl Tx<'_> {
             Some(kept) => Ok(kept),
             None => self.run("INSERT INTO secrets (name, value) VALUES (?, ?)", [name, fresh]).map(|()| fresh.into()),
         }
+    }
+
+    pub fn replace_secret(&mut self, name: &str, fresh: &str) -> Result<(), Fault> {
+        self.run("UPDATE secrets SET value = ? WHERE name = ?", [fresh, name])
     }
 
     pub fn add_account(&mut self, nick: Nick, login: &Login) -> Result<(), Fault> {

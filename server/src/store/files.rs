@@ -136,13 +136,16 @@ async fn off_thread<T: Send + 'static>(
 
 /// Opens a file of the data folder, creating either for its owner alone.
 pub fn open_private(folder: &Path, name: &str) -> io::Result<File> {
-    let (mut folders, mut files) = (fs::DirBuilder::new(), File::options());
+    create_private_folder(folder)?;
+    let mut options = File::options();
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        files.mode(0o600);
-    }
-    folders.recursive(true).create(folder)?;
-    files.create(true).append(true).open(folder.join(name))
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(folder.join(name))
+}
+
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
 }

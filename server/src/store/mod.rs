@@ -5,6 +5,7 @@
 
 mod accounts;
 mod admin;
+mod blobs;
 mod column;
 mod devices;
 mod files;
@@ -13,6 +14,7 @@ mod queue;
 mod rooms;
 mod schema;
 mod sessions;
+mod uploads;
 mod writer;
 
 use std::{path::PathBuf, sync::Arc};
@@ -23,7 +25,8 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 pub use accounts::{Account, INVITE, Login, PUSH_KEY};
-pub use admin::{back_up, read_invite};
+pub use admin::{UserSummary, back_up, read_invite, read_users};
+pub use blobs::{BlobName, Chunks};
 pub use devices::DeviceEntry;
 pub use index::{QueueId, Seq};
 pub use queue::Span;
@@ -31,9 +34,15 @@ pub use rooms::RoomState;
 /// The database failed.
 pub use rusqlite::Error as Fault;
 pub use sessions::{Caller, Sessions, TokenHash};
+pub use uploads::{LEAST_FILE_BYTES, Place};
 pub use writer::Tx;
 
-use self::{files::Files, index::Index, writer::Writer};
+use self::{
+    blobs::{Blobs, MemoryBlobs},
+    files::Files,
+    index::Index,
+    writer::Writer,
+};
 use crate::{DataError, refusal::Refusal};
 
 /// Where a server keeps its data.
@@ -47,11 +56,14 @@ pub enum Storage {
 
 /// A database that outlives the servers opened on it. Drop each before opening the next.
 #[derive(Clone)]
-pub struct MemoryDatabase(Arc<Mutex<Connection>>);
+pub struct MemoryDatabase(Arc<Mutex<Connection>>, MemoryBlobs);
 
 impl Default for MemoryDatabase {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Connection::open_in_memory().expect("memory for an empty database"))))
+        Self(
+            Arc::new(Mutex::new(Connection::open_in_memory().expect("memory for an empty database"))),
+            MemoryBlobs::default(),
+        )
     }
 }
 
@@ -64,6 +76,7 @@ impl MemoryDatabase {
 
 pub struct Store {
     pub sessions: Arc<Sessions>,
+    pub blobs: Arc<Blobs>,
     index: Arc<Mutex<Index>>,
     backend: Backend,
 }
@@ -80,17 +93,29 @@ pub struct Db<'a>(&'a Connection);
 impl Store {
     pub fn open(storage: &Storage) -> Result<Self, DataError> {
         let (sessions, index) = (Arc::<Sessions>::default(), Arc::<Mutex<Index>>::default());
-        let load = |connection: &mut Connection| {
+        let mut blobs = None;
+        let mut load = |connection: &mut Connection| {
             schema::migrate(connection)?;
             sessions.load(Db(connection))?;
             *index.lock() = Db(connection).load_index()?;
-            Ok(Writer::new(sessions.clone(), index.clone()))
+            // What was arriving when the last server stopped will never finish. Not writing keeps a full disk readable.
+            if Db(connection).exists("SELECT 1 FROM uploads WHERE stage = 0", [])? {
+                let transaction = connection.transaction()?;
+                Db(&transaction).delete_uploads("stage = 0", [])?;
+                transaction.commit()?;
+            }
+            let kept = Db(connection).stored_blobs()?;
+            let blobs = blobs.insert(Arc::new(match storage {
+                Storage::Folder(folder) => Blobs::in_folder(folder, &kept)?,
+                Storage::Memory(memory) => Blobs::in_memory(memory.1.clone(), &kept),
+            }));
+            Ok(Writer::new(sessions.clone(), index.clone(), blobs.clone()))
         };
         let backend = match storage {
             Storage::Folder(folder) => Backend::Files(Files::open(folder, load)?),
             Storage::Memory(memory) => Backend::Memory(memory.clone(), Box::new(load(&mut memory.0.lock())?.into())),
         };
-        Ok(Self { sessions, index, backend })
+        Ok(Self { sessions, blobs: blobs.expect("both backends load"), index, backend })
     }
 
     /// Applies one atomic step. It runs to its end even if the caller stops waiting.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::{Account, Db, Fault, RoomState, Sessions, index::Index};
+use super::{Account, Db, Fault, RoomState, Sessions, blobs::Blobs, index::Index};
 use crate::refusal::Refusal;
 
 /// Fails only if the whole transaction is lost.
@@ -17,6 +17,7 @@ pub type Job = Box<dyn FnOnce(&mut Tx) -> Result<(), Fault> + Send>;
 pub struct Writer {
     pub(super) sessions: Arc<Sessions>,
     pub(super) index: Arc<Mutex<Index>>,
+    pub(super) blobs: Arc<Blobs>,
     /// What a send must know. Filled on use; whatever changes an entry's rows removes the entry.
     pub(super) accounts: HashMap<Nick, Arc<Account>>,
     pub(super) rooms: HashMap<RoomId, Arc<RoomState>>,
@@ -42,8 +43,8 @@ pub fn job<T: Send + 'static>(
 }
 
 impl Writer {
-    pub fn new(sessions: Arc<Sessions>, index: Arc<Mutex<Index>>) -> Self {
-        Self { sessions, index, accounts: HashMap::new(), rooms: HashMap::new() }
+    pub fn new(sessions: Arc<Sessions>, index: Arc<Mutex<Index>>, blobs: Arc<Blobs>) -> Self {
+        Self { sessions, index, blobs, accounts: HashMap::new(), rooms: HashMap::new() }
     }
 
     /// If the transaction fails, its jobs are dropped unanswered.

@@ -14,7 +14,7 @@ fn registering_is_refused_in_order() {
     let world = World::new();
     world.person("taken");
     world.restart_with(|settings| settings.open_registration = false);
-    let invite = world.server(async |server| server.invite().to_owned());
+    let invite = world.server(async |server| server.invite().await.unwrap());
     world.restart();
     let with = |changes| json!({ "publicKey": merged(public_key(), changes) });
     let long_blob = json!({ "v": 1, "iter": 600_000, "iv": random(12), "ct": random(6200) }).to_string();

@@ -8,21 +8,34 @@ use tempfile::TempDir;
 use crate::rig::{process::*, *};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+const UPLOAD: &str = "BAQEBAQEBAQEBAQEBAQEBA";
 
 fn copy_of_fixture(version: u32) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(format!("{FIXTURES}/format-{version}.db"), folder.path().join("bare.db")).unwrap();
+    copy_files(format!("{FIXTURES}/format-{version}.uploads").as_ref(), &folder.path().join("uploads"));
     folder
 }
 
-fn all_that_is_visible(person: &Person) -> Value {
+fn copy_files(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for file in fs::read_dir(from).into_iter().flatten().flatten() {
+        fs::copy(file.path(), to.join(file.file_name())).unwrap();
+    }
+}
+
+fn all_that_is_visible(person: &Person, version: u32) -> Value {
     let mut view =
         json!({ "nick": person.nick, "authKey": person.auth_key, "token": person.token, "device": person.device });
     view["queue"] = person.open().backlog().into();
     view["blob"] = person.login().is(200)["blob"].clone();
-    view["invite"] = person.world.server(async |server| server.invite().to_owned()).into();
+    view["invite"] = person.world.server(async |server| server.invite().await).into();
     for path in ["me", "devices", "blocks", "rooms", "rooms?left=true", "users/gone"] {
         view[path] = person.get(path);
+    }
+    if version >= 2 {
+        view["file"] = person.get(&format!("files/{UPLOAD}"));
+        view["part"] = person.call(&format!("GET /api/transfers/{UPLOAD}/0")).go().body.as_str().into();
     }
     view
 }
@@ -36,6 +49,10 @@ fn write_fixture(version: u32) {
     let subscribe = laptop.call(&format!("PUT /api/devices/{}/push", laptop.device));
     subscribe.json(&push_service::subscription("https://push.invalid/x")).is(204);
     let (kept, deleted) = (gone.room_with(&["alice", "bob"]), alice.room_with(&["bob"]));
+    gone.put_file(UPLOAD, "a file").is(204);
+    gone.send_file("bob", UPLOAD).is(202);
+    bob.call(&format!("PUT /api/transfers/{UPLOAD}")).go().is(204);
+    bob.call(&format!("PUT /api/transfers/{UPLOAD}/0")).bytes("a part").go().is(201);
     let ids = [gone.write_in(&kept), alice.write_in(&deleted), alice.write_to("bob"), bob.write_to("alice")];
     alice.in_room(&deleted, "DELETE", "").go().is(204);
     alice.call("PUT /api/blocks/gone").go().is(204);
@@ -44,7 +61,8 @@ fn write_fixture(version: u32) {
 
     let database = Connection::open(folder.path().join("bare.db")).unwrap();
     database.execute_batch(&format!("PRAGMA page_size = 512; VACUUM INTO '{FIXTURES}/format-{version}.db'")).unwrap();
-    let views: Value = [alice, bob, laptop].iter().map(all_that_is_visible).collect();
+    copy_files(&folder.path().join("uploads"), format!("{FIXTURES}/format-{version}.uploads").as_ref());
+    let views: Value = [alice, bob, laptop].iter().map(|person| all_that_is_visible(person, version)).collect();
     fs::write(format!("{FIXTURES}/format-{version}.txt"), format!("{views}\n")).unwrap();
 }
 
@@ -73,7 +91,10 @@ fn the_fixture_of_every_format_is_read_whole() {
         for view in views {
             let [nick, auth_key, token, device] =
                 ["nick", "authKey", "token", "device"].map(|member| text(&view[member]));
-            assert_eq!(all_that_is_visible(&Person { world: world.clone(), nick, auth_key, token, device }), view);
+            assert_eq!(
+                all_that_is_visible(&Person { world: world.clone(), nick, auth_key, token, device }, version),
+                view
+            );
         }
     }
 }

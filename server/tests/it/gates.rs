@@ -7,7 +7,17 @@ use bare_server::{Body, Request};
 use crate::rig::*;
 
 const ID: &str = "BAQEBAQEBAQEBAQEBAQEBA";
-const READS: [&str; 7] = ["me", "users/alice", "devices", "blocks", "rooms", "rooms?left=true", "events?device=ID"];
+const READS: [&str; 9] = [
+    "me",
+    "users/alice",
+    "devices",
+    "blocks",
+    "rooms",
+    "rooms?left=true",
+    "events?device=ID",
+    "files/ID",
+    "transfers/ID/0",
+];
 const WRITES_WITH_BODY: [&str; 8] = [
     "POST /api/password",
     "DELETE /api/me",
@@ -18,7 +28,11 @@ const WRITES_WITH_BODY: [&str; 8] = [
     "PUT /api/rooms/ID/name",
     "POST /api/rooms/ID/members",
 ];
-const WRITES_WITHOUT_BODY: [&str; 7] = [
+const WRITES_WITHOUT_JSON: [&str; 11] = [
+    "PUT /api/files/ID",
+    "DELETE /api/files/ID",
+    "PUT /api/transfers/ID",
+    "DELETE /api/transfers/ID",
     "POST /api/logout",
     "DELETE /api/devices/ID",
     "DELETE /api/devices/ID/push",
@@ -29,7 +43,7 @@ const WRITES_WITHOUT_BODY: [&str; 7] = [
 ];
 
 fn writes() -> impl Iterator<Item = String> {
-    WRITES_WITH_BODY.iter().chain(&WRITES_WITHOUT_BODY).map(|route| route.replace("ID", ID))
+    WRITES_WITH_BODY.iter().chain(&WRITES_WITHOUT_JSON).map(|route| route.replace("ID", ID))
 }
 
 #[test]
@@ -62,7 +76,7 @@ fn a_wrong_path_or_method_is_not_found_before_the_login_is_checked() {
 fn every_route_but_four_needs_a_live_token() {
     let alice = World::new().person("alice");
     let reads = READS.map(|path| format!("GET /api/{}", path.replace("ID", &alice.device)));
-    for route in writes().chain(reads).chain(["POST /api/messages".into()]) {
+    for route in writes().chain(reads).chain(["POST /api/messages".into(), format!("PUT /api/transfers/{ID}/0")]) {
         alice.world.call(&route).go().refused("401 unauthenticated");
         for wrong in [format!("Bearer {}", random(32)), format!("Basic {}", alice.token), alice.token.clone()] {
             alice.call(&route).header("authorization", &wrong).go().refused("401 unauthenticated");

@@ -92,3 +92,10 @@ fn behind_a_trusted_proxy_each_person_has_their_own_limit_and_cannot_choose_it()
     assert_eq!(allowance("10.0.0.1", "192.0.2.5, nonsense"), 10);
     assert_eq!(allowance("10.0.0.1", ""), 0);
 }
+
+#[test]
+fn quiet_messages_to_oneself_have_a_bucket_of_their_own() {
+    let [alice, _] = World::limited().people(["alice", "bob"]);
+    let passed = |to, quiet| drain(|_| alice.post(&merged(alice.envelope_to(to), json!({ "quiet": quiet })))).0;
+    assert_eq!([passed("alice", true), passed("bob", true), passed("alice", false)], [10, 10, 0]);
+}

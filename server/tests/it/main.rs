@@ -1,6 +1,7 @@
 //! The server from outside. Most tests call it in process on a clock of their own; `rig::process` runs the binary.
 
 mod accounts;
+mod admin;
 mod crashes;
 mod delivery;
 mod devices;
@@ -15,3 +16,5 @@ mod retention;
 mod rig;
 mod rooms;
 mod stream;
+mod transfers;
+mod uploads;

@@ -41,27 +41,6 @@ fn a_bad_configuration_stops_the_start_and_says_what_to_do() {
 }
 
 #[test]
-fn a_backup_taken_under_load_holds_all_that_was_accepted_before_it_and_overwrites_nothing() {
-    let (data, parent) = (tempdir().unwrap(), tempdir().unwrap());
-    let copy = parent.path().join("copy");
-    assert!(complaint(admin("backup", data.path()).arg(&copy)).contains("holds no server's data"));
-    let server = Process::start(data.path(), OPEN);
-    let [alice, bob] = server.world().people(["alice", "bob"]);
-    let mut sent: Vec<String> = (0..20).map(|_| alice.write_to("bob")).collect();
-    let mut backup = admin("backup", data.path()).arg(&copy).spawn().unwrap();
-    while backup.try_wait().unwrap().is_none() {
-        sent.push(alice.write_to("bob"));
-    }
-    assert!(backup.wait().unwrap().success());
-    assert!(complaint(admin("backup", &copy).arg(data.path())).contains("not empty"));
-    assert_eq!(copy.join("bare.db").metadata().unwrap().permissions().mode() & 0o077, 0);
-
-    let restored = Process::start(&copy, OPEN);
-    let queue = Person { world: restored.world(), ..bob }.queue();
-    assert!(queue.len() >= 20 && sent.starts_with(&queue));
-}
-
-#[test]
 fn stopping_ends_open_streams_and_leaves_acknowledged_mail_nowhere() {
     let data = tempdir().unwrap();
     let server = Process::start(data.path(), OPEN);
@@ -72,8 +51,8 @@ fn stopping_ends_open_streams_and_leaves_acknowledged_mail_nowhere() {
     bob.ack(std::slice::from_ref(&id)).is(204);
     server.stop();
     assert_eq!(stream.next().0, "end");
-    for file in fs::read_dir(data.path()).unwrap() {
-        assert!(!String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).contains(&id));
+    for file in files_in(data.path()) {
+        assert!(!String::from_utf8_lossy(&fs::read(file).unwrap()).contains(&id));
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
 
 use bare_server::{Body, HashCost, Response, Server, Settings, Storage};
 use futures_util::FutureExt;
-use tokio::{net::TcpListener, runtime::Runtime, task::unconstrained};
+use tokio::{runtime::Runtime, task::unconstrained};
 
 use crate::rig::{process::*, *};
 
@@ -113,22 +113,14 @@ fn memory_stays_bounded_through_200_sign_ins_silent_sockets_and_a_reader_that_ne
 #[test]
 fn a_socket_that_stalls_is_closed_and_a_quiet_stream_is_not() {
     let runtime = Runtime::new().unwrap();
-    let settings = Settings {
-        open_registration: true,
-        hash_cost: HashCost::TRIVIAL,
-        request_timeout: Duration::from_secs(3),
-        ..Settings::new(Storage::Memory(Default::default()))
-    };
-    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = listener.local_addr().unwrap();
-    runtime.spawn(runtime.block_on(Server::open(settings)).unwrap().serve(listener, std::future::pending()));
-    let [alice, bob] = World::At(address).people(["alice", "bob"]);
+    let settings =
+        Settings { request_timeout: Duration::from_secs(3), ..Settings::new(Storage::Memory(Default::default())) };
+    let [alice, bob] = World::serving(&runtime, settings).people(["alice", "bob"]);
     let mut stream = bob.listen();
 
     let stalled = ["", "GET /api/con", "POST /api/login HTTP/1.1\r\ncontent-length: 100\r\n\r\n{"].map(|start| {
-        let mut socket = TcpStream::connect(address).unwrap();
+        let mut socket = alice.world.connect();
         socket.write_all(start.as_bytes()).unwrap();
-        socket.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         socket
     });
     for mut socket in stalled {

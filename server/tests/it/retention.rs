@@ -64,8 +64,7 @@ const MARK: usize = 16;
 
 /// Which of these marks stand anywhere in the folder's files.
 fn on_disk<'a>(folder: &Path, marks: impl IntoIterator<Item = &'a str>) -> usize {
-    let bytes: Vec<u8> =
-        fs::read_dir(folder).unwrap().flat_map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
+    let bytes: Vec<u8> = files_in(folder).into_iter().flat_map(|file| fs::read(file).unwrap()).collect();
     let marks: HashSet<&[u8]> = marks.into_iter().map(|mark| &mark.as_bytes()[..MARK]).collect();
     let is_text = |window: &&[u8]| window[0] != 0 && window[MARK - 1] != 0;
     bytes.windows(MARK).filter(is_text).filter(|window| marks.contains(window)).collect::<HashSet<_>>().len()

@@ -7,7 +7,8 @@ pub mod push_service;
 mod wire;
 
 use std::{
-    net::{IpAddr, SocketAddr},
+    net::{IpAddr, SocketAddr, TcpStream},
+    path::{Path, PathBuf},
     sync::{
         Arc, RwLock,
         atomic::{AtomicU64, Ordering::SeqCst},
@@ -23,7 +24,7 @@ use http_body_util::BodyExt;
 use hyper::HeaderMap;
 pub use person::*;
 pub use serde_json::{Value, json};
-use tokio::runtime::Runtime;
+use tokio::{net::TcpListener, runtime::Runtime};
 
 pub const SECOND: u64 = 1000;
 pub const MINUTE: u64 = 60 * SECOND;
@@ -70,8 +71,24 @@ impl World {
         world
     }
 
-    pub fn in_folder(folder: &std::path::Path) -> Self {
+    pub fn in_folder(folder: &Path) -> Self {
         Self::with(|settings| settings.storage = Storage::Folder(folder.into()))
+    }
+
+    /// On a socket, for as long as the runtime lives.
+    pub fn serving(runtime: &Runtime, settings: Settings) -> Self {
+        let settings = Settings { open_registration: true, hash_cost: HashCost::TRIVIAL, ..settings };
+        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let address = listener.local_addr().unwrap();
+        runtime.spawn(runtime.block_on(Server::open(settings)).unwrap().serve(listener, std::future::pending()));
+        Self::At(address)
+    }
+
+    pub fn connect(&self) -> TcpStream {
+        let Self::At(address) = self else { panic!("only on a socket") };
+        let socket = TcpStream::connect(address).unwrap();
+        socket.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        socket
     }
 
     pub fn limited() -> Self {
@@ -237,6 +254,11 @@ pub fn merged(mut object: Value, changes: Value) -> Value {
 /// One member of each object in a list.
 pub fn each(list: &Value, member: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item[member].clone()).collect()
+}
+
+/// Folders are left out.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect()
 }
 
 #[track_caller]

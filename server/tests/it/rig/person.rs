@@ -136,6 +136,26 @@ impl Person {
         text(&self.post(&self.envelope_in(room)).is(202)["id"])
     }
 
+    pub fn put_file(&self, id: &str, content: &str) -> Reply {
+        self.call(&format!("PUT /api/files/{id}")).bytes(content).go()
+    }
+
+    /// Returns the file's id.
+    #[track_caller]
+    pub fn upload(&self, content: &str) -> String {
+        let id = random(16);
+        self.put_file(&id, content).is(204);
+        id
+    }
+
+    pub fn fetch(&self, file: &str) -> Reply {
+        self.call(&format!("GET /api/files/{file}")).go()
+    }
+
+    pub fn send_file(&self, nick: &str, file: &str) -> Reply {
+        self.post(&merged(self.envelope_to(nick), json!({ "file": file })))
+    }
+
     pub fn ack(&self, ids: &[String]) -> Reply {
         self.call("POST /api/ack").json(&json!({ "ids": ids }))
     }

@@ -1,5 +1,7 @@
 //! Sockets: accepting them, timing them out, and shutting down.
 
+mod upload;
+
 use std::{convert::Infallible, net::IpAddr, sync::Arc, time::Duration};
 
 use axum::body::Body;
@@ -11,7 +13,12 @@ use tokio::{
     time::{self, MissedTickBehavior},
 };
 
-use crate::{Server, http::Http};
+use self::upload::UploadBody;
+use crate::{
+    Server,
+    http::{Http, upload_limit},
+    relay::UPLOAD_TIME,
+};
 
 /// The most that a connection buffers each way, and so also the largest request head.
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -56,6 +63,7 @@ impl Server {
         seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             seconds.tick().await;
+            self.take_orders().await;
             self.tick().await;
         }
     }
@@ -75,7 +83,11 @@ async fn converse(
 
     // Boxed, so that an idle stream does not carry the space for a request.
     let service = service_fn(|request: hyper::Request<_>| {
-        Box::pin(time::timeout(timeout, http.respond(request.map(Body::new), peer)))
+        let (request, timeout) = match upload_limit(request.method(), request.uri().path()) {
+            Some(_) => (UploadBody::wrap(request, timeout).map(Body::new), Duration::from_millis(UPLOAD_TIME)),
+            None => (request.map(Body::new), timeout),
+        };
+        Box::pin(time::timeout(timeout, http.respond(request, peer)))
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
