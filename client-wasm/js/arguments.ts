@@ -1,6 +1,7 @@
 // Callers may be untyped, and a value of the wrong type must not reach the wasm module.
 
 import { BareError } from "./error.js";
+import type { Reference } from "./types.js";
 
 type Check<T> = (name: string, value: unknown) => T;
 
@@ -27,6 +28,7 @@ export const boolean = check<boolean>("true or false", (value) => typeof value =
 export const record = check<object>("an object", (value) => isObject(value) && !Array.isArray(value));
 export const callback = check<unknown>("a function", (value) => typeof value === "function");
 export const blob = check<Blob>("a File or a Blob", (value) => value instanceof Blob);
+export const abortSignal = check<AbortSignal>("an AbortSignal", (value) => value instanceof AbortSignal);
 export const count = check<number>(
   "a whole number, 0 or more",
   (value) => (Number.isInteger(value) && Number(value) >= 0) || value === Infinity,
@@ -42,6 +44,11 @@ export const wasmSource = check<string | URL | WebAssembly.Module>(
 
 export function optional<T>(check: Check<T>, name: string, value: unknown): T | undefined {
   return value === undefined || value === null ? undefined : check(name, value);
+}
+
+export function reference(name: string, value: unknown): [from: string, key: string] {
+  const { from, key } = record(name, value) as Reference;
+  return [string(`${name}.from`, from), string(`${name}.key`, key)];
 }
 
 /** One spelling for each server, since the URL is part of an account's identity. */

@@ -1,4 +1,5 @@
-import { boolean, count, json, optional, record, string, strings } from "./arguments.js";
+import { boolean, count, json, optional, record, reference, string, strings } from "./arguments.js";
+import { files } from "./files.js";
 import type { Gate } from "./gate.js";
 import { timeline } from "./timeline.js";
 import type { Chat, ChatId } from "./types.js";
@@ -16,18 +17,24 @@ export function chat(core: CoreChat, gate: Gate, views: Views): Chat {
       gate.ask(() => {
         record("options", options);
         const { replyTo, data } = options;
-        optional(record, "replyTo", replyTo);
-        const from = replyTo ? string("replyTo.from", replyTo.from) : undefined;
-        const key = replyTo ? string("replyTo.key", replyTo.key) : undefined;
-        return core.send(string("text", text), from, key, data === undefined ? undefined : json("data", data));
+        const answered = optional(reference, "replyTo", replyTo);
+        return core.send(string("text", text), answered, data === undefined ? undefined : json("data", data));
       }),
+    ...files(core, gate),
+    react: (message, emoji) =>
+      gate.do(() => core.react(reference("message", message), emoji === null ? "" : string("emoji", emoji))),
+    edit: (message, text) => gate.do(() => core.edit(reference("message", message), string("text", text))),
     history: (options = {}) =>
       gate.ask(() => {
         record("options", options);
         const limit = Math.min(optional(count, "limit", options.limit) ?? 50, ALL);
         return core.history(optional(string, "before", options.before), limit);
       }),
-    timeline: () => gate.now(() => timeline(core.window(), id, gate, views)),
+    timeline: (options = {}) =>
+      gate.now(() => {
+        record("options", options);
+        return timeline(core.window(optional(string, "around", options.around)), id, gate, views);
+      }),
     markRead: () => gate.do(() => core.mark_read()),
     retry: (key) => gate.do(() => core.retry(string("key", key))),
     deleteMessage: (message) =>

@@ -1,9 +1,10 @@
-import { blob, boolean, callback, optional, record, string, strings } from "./arguments.js";
+import { blob, boolean, optional, record, string, strings } from "./arguments.js";
 import { chat } from "./chat.js";
 import { Gate } from "./gate.js";
-import { notify } from "./live.js";
+import { progress } from "./live.js";
 import { push } from "./push.js";
-import type { ChatId, Client, Credentials, ProgressOptions, ServerInfo } from "./types.js";
+import { search } from "./search.js";
+import type { ChatId, Client, Credentials, ServerInfo } from "./types.js";
 import { type Update, Views } from "./views.js";
 import { Core } from "./wasm/bare_client.js";
 
@@ -29,6 +30,8 @@ function face(core: Core, gate: Gate, views: Views): Client {
     account: views.account.live,
     status: views.status.live,
     chats: views.chats.live,
+    uploads: views.uploads.live,
+    transfer: views.transfer.live,
 
     async serverInfo() {
       const { inviteRequired, maxMessageChars, version } = await gate.ask<ServerInfo>(() => core.config());
@@ -65,6 +68,7 @@ function face(core: Core, gate: Gate, views: Views): Client {
     createRoom: async (name, members = []) =>
       chatFor(await gate.ask(() => core.create_room(string("name", name), strings("members", members)))),
     onMessage: (listener) => views.messages.add(listener),
+    search: (query, options = {}) => search(core, gate, query, options),
 
     person: (nick) => gate.ask(() => core.person(string("nick", nick))),
     trust: (nick, fingerprint) => gate.do(() => core.trust(string("nick", nick), string("fingerprint", fingerprint))),
@@ -88,6 +92,9 @@ function face(core: Core, gate: Gate, views: Views): Client {
     importArchive: async (file, options = {}) => ({
       added: await gate.ask(() => core.import_archive(blob("file", file), progress(options))),
     }),
+    requestHistory: () => gate.do(() => core.request_history()),
+    approveHistory: (code) => gate.do(() => core.approve_history(string("code", code))),
+    endTransfer: () => gate.do(() => core.end_transfer()),
 
     close() {
       gate.closed = true;
@@ -107,11 +114,4 @@ function checked(credentials: Credentials): [nick: string, password: string, era
   record("credentials", credentials);
   const erase = optional(boolean, "eraseOtherAccount", credentials.eraseOtherAccount) ?? false;
   return [string("nick", credentials.nick), string("password", credentials.password), erase];
-}
-
-function progress(options: ProgressOptions): (fraction: number) => void {
-  record("options", options);
-  const onProgress = options.onProgress ?? (() => {});
-  callback("onProgress", onProgress);
-  return (fraction) => notify(onProgress, fraction);
 }

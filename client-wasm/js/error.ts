@@ -63,6 +63,16 @@ export type LocalErrorCode =
   | "archive_other_account"
   /** A newer version of the package wrote the archive. */
   | "archive_too_new"
+  /** A file has at most 25 MiB. */
+  | "file_too_large"
+  /** The server keeps a file for 30 days. */
+  | "file_expired"
+  /** What the server gave is not the file that was sent. */
+  | "file_damaged"
+  /** It is not the code that the new device shows. */
+  | "wrong_code"
+  /** The call's `signal` was aborted. */
+  | "cancelled"
   /** The browser, its push service or the person refused. */
   | "push_unavailable"
   /** The page is on neither HTTPS nor localhost. */

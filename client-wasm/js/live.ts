@@ -1,5 +1,5 @@
-import { callback } from "./arguments.js";
-import type { Live } from "./types.js";
+import { callback, record } from "./arguments.js";
+import type { Live, ProgressOptions } from "./types.js";
 
 /** A listener's exception is its own: it is reported, and stops nothing else. */
 export function notify<T>(listener: (value: T) => void, value: T): void {
@@ -67,4 +67,11 @@ export function reuse<T>(old: T | undefined, fresh: T): T {
 
 export function reuseList<T>(old: readonly T[], fresh: readonly T[]): readonly T[] {
   return old.length === fresh.length && old.every((item, index) => item === fresh[index]) ? old : fresh;
+}
+
+export function progress(options: ProgressOptions): (fraction: number) => void {
+  record("options", options);
+  const onProgress = options.onProgress ?? (() => {});
+  callback("onProgress", onProgress);
+  return (fraction) => notify(onProgress, fraction);
 }

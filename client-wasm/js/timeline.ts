@@ -11,12 +11,14 @@ interface Splice {
   from: number;
   to: number;
   after: Message[];
+  hasNewer: boolean;
 }
 
 export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Views): Timeline {
   let unwatch: (() => void) | undefined;
   let shown: object | null | undefined;
   let refreshing: Promise<void> | undefined;
+  let hasNewer = false;
 
   const messages = new Source<readonly Message[]>([], (subscribers) => {
     unwatch?.();
@@ -24,11 +26,14 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     if (unwatch) catchUp();
   });
 
-  function apply({ before, from, to, after }: Splice): void {
+  function apply(splice: Splice): Splice {
+    const { before, from, to, after } = splice;
+    hasNewer = splice.hasNewer;
     const old = messages.live.get();
     const replaced = new Map(old.slice(to).map((message) => [message.id, message]));
     const kept = after.map((message) => reuse(replaced.get(message.id), message));
     messages.set(reuseList(old, [...before, ...old.slice(from, to), ...kept]));
+    return splice;
   }
 
   /** One refresh at a time, however fast the chat changes. */
@@ -36,7 +41,7 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     if (refreshing || shown === views.stamp(chat)) return;
     shown = views.stamp(chat);
     refreshing = gate
-      .ask<Splice>(() => window.refresh())
+      .ask<Splice>(() => window.refresh(false))
       .then(apply)
       .catch(() => gate.closed || setTimeout(retry, 1000))
       .then(() => {
@@ -50,6 +55,12 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     if (unwatch) catchUp();
   }
 
+  async function extend(call: () => Promise<unknown>): Promise<Splice> {
+    catchUp();
+    await refreshing;
+    return gate.ask<Splice>(call).then(apply);
+  }
+
   catchUp();
   return {
     get() {
@@ -57,16 +68,8 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
       return messages.live.get();
     },
     subscribe: messages.live.subscribe,
-    async loadOlder() {
-      catchUp();
-      await refreshing;
-      const splice = await gate
-        .ask<Splice>(() => window.load_older())
-        .then((splice) => {
-          apply(splice);
-          return splice;
-        });
-      return splice.before.length > 0;
-    },
+    loadOlder: async () => (await extend(() => window.load_older())).before.length > 0,
+    loadNewer: async () => (await extend(() => window.refresh(true))).hasNewer,
+    hasNewer: () => hasNewer,
   };
 }

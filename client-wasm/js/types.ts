@@ -28,6 +28,10 @@ export interface Client {
   readonly status: Live<Status>;
   /** Most recent first. Shows only what has been committed to storage. */
   readonly chats: Live<readonly ChatSummary[]>;
+  /** The part done, from 0 to 1, of each upload under way in any tab, by `Attachment.id`. */
+  readonly uploads: Live<Readonly<Record<string, number>>>;
+  /** History on its way to or from another of the account's devices. */
+  readonly transfer: Live<Transfer | null>;
 
   /** Asks the server what it requires. Needs no account. */
   serverInfo(): Promise<ServerInfo>;
@@ -51,6 +55,11 @@ export interface Client {
   createRoom(name: string, members?: readonly string[]): Promise<Chat>;
   /** Once for each readable message from someone else, in the leading tab only, so a bot answers once. Returns the function that stops it. */
   onMessage(listener: (message: Message) => void): () => void;
+  /**
+   * The stored messages that contain every word of `query`, newest first, whatever their case and accents. It reads only
+   * as far as it is iterated. Aborting `signal` ends the iteration.
+   */
+  search(query: string, options?: { chat?: ChatId | null; signal?: AbortSignal }): AsyncIterable<Message>;
 
   /** Looks a person up, or answers from storage when offline. Rejects with `unknown_user`. */
   person(nick: string): Promise<Person>;
@@ -82,6 +91,12 @@ export interface Client {
   exportArchive(options?: ProgressOptions): ReadableStream<Uint8Array>;
   /** Merges an archive into the history. It checks the whole file first, and never overwrites a message. */
   importArchive(file: Blob, options?: ProgressOptions): Promise<{ readonly added: number }>;
+  /** On a new device: asks the account's other devices for their history. `transfer` then shows the code. */
+  requestHistory(): Promise<void>;
+  /** On the device that was asked: sends its history, given the new device's code. Rejects with `wrong_code`. */
+  approveHistory(code: string): Promise<void>;
+  /** Declines or cancels the transfer, or dismisses one that is over. What has been merged stays. */
+  endTransfer(): Promise<void>;
 
   /** Releases the stream, the lock and the database. Stays signed in. */
   close(): Promise<void>;
@@ -112,11 +127,27 @@ export interface Chat {
   readonly id: ChatId;
   /** Resolves with the pending message once it is stored, offline too. `data` is any JSON, encrypted with the text. */
   send(text: string, options?: { replyTo?: Reference | null; data?: unknown }): Promise<Message>;
+  /**
+   * Like `send`, for a file of up to 25 MiB. A photo loses its location and gains a thumbnail. `client.uploads` shows the
+   * progress, and `deleteMessage` cancels. Rejects with `file_too_large`.
+   */
+  sendFile(file: Blob, options?: { text?: string; name?: string; replyTo?: Reference | null }): Promise<Message>;
+  /**
+   * A message's file, from this device or else from the server. Rejects with `file_expired`, `file_damaged` or
+   * `cancelled`. Its type is one that a browser cannot run, so an object URL to it is safe.
+   */
+  fetchFile(message: Reference, options?: ProgressOptions & { signal?: AbortSignal }): Promise<Blob>;
+  /** The same, but `null` unless this device has a copy. */
+  storedFile(message: Reference): Promise<Blob | null>;
+  /** Sets this account's one reaction to a message, or withdraws it with `null`. Resolves once stored, offline too. */
+  react(message: Reference, emoji: string | null): Promise<void>;
+  /** Gives one's own message a new text, or a file a new caption. The earlier ones stay visible to everyone. */
+  edit(message: Reference, text: string): Promise<void>;
   /** The newest `limit` (default 50) messages before the id `before`, oldest first. Unsent ones come last. */
   history(options?: { before?: string | null; limit?: number }): Promise<readonly Message[]>;
-  /** A live window on the end of the chat, oldest first. */
-  timeline(): Timeline;
-  /** Sets the unread count to zero. */
+  /** A live window on the end of the chat, or on the messages around the one with the id `around`. Oldest first. */
+  timeline(options?: { around?: string | null }): Timeline;
+  /** Sets the unread count to zero, here and soon on the account's other devices. */
   markRead(): Promise<void>;
   /** Queues the failed message with this key again, after those that are pending. */
   retry(key: string): Promise<void>;
@@ -146,6 +177,10 @@ export interface Chat {
 export interface Timeline extends Live<readonly Message[]> {
   /** Extends the window backwards. Resolves with false if there was nothing older. */
   loadOlder(): Promise<boolean>;
+  /** Extends a window that was opened `around` a message. Resolves with false once it follows the chat's end. */
+  loadNewer(): Promise<boolean>;
+  /** Whether the messages that it now holds stop short of the chat's end. */
+  hasNewer(): boolean;
 }
 
 /** An entry in the list of chats. */
@@ -154,9 +189,11 @@ export interface ChatSummary {
   readonly id: ChatId;
   /** The other person's nick, or the room's name. */
   readonly title: string;
-  /** Other people's messages stored since the last `markRead()`. */
+  /** Other people's messages stored since the last `markRead()`, less those read on another device. */
   readonly unread: number;
-  /** The message that ends the chat. */
+  /** Where they begin, for `timeline({ around })`. */
+  readonly unreadFrom: string | null;
+  /** The message that ends the chat, without its reactions, versions or quote. */
   readonly last: Message | null;
   /** Set by `setMuted()`. */
   readonly muted: boolean;
@@ -200,7 +237,7 @@ export interface Message {
   readonly ts: number;
   /** `sent` is every readable message that the server accepted, other people's too. */
   readonly state: "pending" | "sent" | "failed" | "unreadable";
-  /** `null` while unreadable. For a notice, an English sentence. */
+  /** As last edited. `null` while unreadable. For a file, its caption or "". For a notice, an English sentence. */
   readonly text: string | null;
   /** Why it is `failed` or `unreadable`. */
   readonly reason?: ErrorCode;
@@ -210,6 +247,71 @@ export interface Message {
   readonly replyTo?: Reference;
   /** What the sender passed as `data`. */
   readonly data?: unknown;
+  /** The message that it answers as it now reads, if this device has it. It has no `quoted` of its own. */
+  readonly quoted?: Message;
+  /** The file that it carries. */
+  readonly file?: Attachment;
+  /** In the same order on every device. Absent if there are none. */
+  readonly reactions?: readonly Reaction[];
+  /** Every text that it has had, from the original to the present one. Absent unless it was edited. */
+  readonly versions?: readonly Version[];
+  /** On a `failed` message that is really an edit of `replyTo` or a reaction to it. Retry or delete it like any other. */
+  readonly amends?: "edit" | "reaction";
+}
+
+/** A file as its sender described it. */
+export interface Attachment {
+  /** Names its upload. */
+  readonly id: string;
+  /** Without folders, control characters or changes of direction. */
+  readonly name: string;
+  /** A picture's, sound's or video's media type that is safe to show, or else `application/octet-stream`. */
+  readonly type: string;
+  /** In bytes. */
+  readonly size: number;
+  /** For a picture that the sender's browser could read. */
+  readonly picture?: Picture;
+}
+
+/** What can be shown of a picture before it is fetched. */
+export interface Picture {
+  /** In pixels. */
+  readonly width: number;
+  /** In pixels. */
+  readonly height: number;
+  /** A small JPEG, as a `data:` URL. */
+  readonly thumbnail: string;
+}
+
+/** Everyone who reacted to a message in one way. */
+export interface Reaction {
+  /** Up to 16 code points, as the senders chose them. */
+  readonly emoji: string;
+  /** Their nicks. */
+  readonly from: readonly string[];
+}
+
+/** One text of an edited message. */
+export interface Version {
+  /** What it said. */
+  readonly text: string;
+  /** As `Message.ts`. */
+  readonly ts: number;
+}
+
+/** History on its way between two of the account's devices. It goes on after a reload or a lost connection. */
+export interface Transfer {
+  /**
+   * A new device is `waiting` for approval, then `receiving`, then `received`. An old one is `asked`, then `sending`, then
+   * `sent`. `stopped` means that the other side declined or cancelled, or that a day passed.
+   */
+  readonly state: "waiting" | "receiving" | "received" | "asked" | "sending" | "sent" | "stopped";
+  /** While `waiting`: what to type on the old device, in four groups of four. */
+  readonly code: string | null;
+  /** The part done, from 0 to 1. */
+  readonly progress: number;
+  /** How many messages were new to this device. */
+  readonly added: number;
 }
 
 /** A change in a room, as this device saw it. */

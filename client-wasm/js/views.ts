@@ -2,17 +2,21 @@
 
 import { BareError, type ErrorCode } from "./error.js";
 import { Listeners, reuse, reuseList, Source } from "./live.js";
-import type { Account, ChatId, ChatSummary, Message, Status } from "./types.js";
+import type { Account, ChatId, ChatSummary, Message, Status, Transfer } from "./types.js";
 
 type CoreStatus = Omit<Status, "problem" | "storagePersisted"> & {
   problem: { code: ErrorCode; message: string } | null;
 };
 
+type Upload = { id: string; sent: number; total: number };
+
 export type Update =
   | { account: Account | null }
   | { status: CoreStatus }
   | { chats: { changed: ChatSummary[]; order: ChatId[] } }
-  | { messages: Message[] };
+  | { messages: Message[] }
+  | { upload: Upload }
+  | { transfer: Transfer | null };
 
 export class Views {
   readonly account = new Source<Account | null>(null);
@@ -25,6 +29,8 @@ export class Views {
     messagesMayBeMissing: false,
     storagePersisted: null,
   });
+  readonly uploads = new Source<Readonly<Record<string, number>>>({});
+  readonly transfer = new Source<Transfer | null>(null);
   readonly messages: Listeners<Message>;
   /** Fires when any chat may have changed. */
   readonly changes = new Listeners<void>();
@@ -44,6 +50,8 @@ export class Views {
     if ("account" in update) this.#setAccount(update.account);
     else if ("status" in update) this.#setStatus(update.status);
     else if ("chats" in update) this.#setChats(update.chats.changed, update.chats.order);
+    else if ("upload" in update) this.#setUpload(update.upload);
+    else if ("transfer" in update) this.#setTransfer(update.transfer);
     else for (const message of update.messages) this.messages.emit(message);
   }
 
@@ -57,6 +65,7 @@ export class Views {
     this.#summaries.clear();
     this.#stamps.clear();
     this.chats.set(reuseList(this.chats.live.get(), []));
+    this.uploads.set(reuse(this.uploads.live.get(), {}));
     this.account.set(account);
     this.changes.emit();
     if (account) this.#askToPersist();
@@ -75,6 +84,15 @@ export class Views {
     const old = this.status.live.get().problem;
     const error = problem && (problem.code === old?.code ? old : new BareError(problem.code, problem.message));
     this.amendStatus({ ...rest, problem: error });
+  }
+
+  #setUpload({ id, sent, total }: Upload): void {
+    const { [id]: _, ...others } = this.uploads.live.get();
+    this.uploads.set(reuse(this.uploads.live.get(), total ? { ...others, [id]: sent / total } : others));
+  }
+
+  #setTransfer(transfer: Transfer | null): void {
+    this.transfer.set(reuse(this.transfer.live.get(), transfer && { ...transfer, progress: transfer.progress / 1000 }));
   }
 
   #setChats(changed: ChatSummary[], order: ChatId[]): void {

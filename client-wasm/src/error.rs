@@ -48,6 +48,11 @@ codes! {
     ArchiveDamaged = "archive_damaged" "The archive has been cut short or altered.",
     ArchiveOtherAccount = "archive_other_account" "The archive belongs to another account.",
     ArchiveTooNew = "archive_too_new" "A newer version of Bare wrote this archive.",
+    FileTooLarge = "file_too_large" "A file has at most 25 MiB.",
+    FileExpired = "file_expired" "The server no longer has the file.",
+    FileDamaged = "file_damaged" "The file has been altered.",
+    WrongCode = "wrong_code" "That is not the code that the new device shows.",
+    Cancelled = "cancelled" "The call was cancelled.",
     Closed = "closed" "The client has been closed.",
 }
 
@@ -87,13 +92,14 @@ impl Error {
         Self::new(Code::InvalidArgument, format!("`{name}` is not valid: {rule}."))
     }
 
-    /// A reply without an error body counts as `internal`.
+    /// A reply without an error body is a proxy's, and mostly counts as `internal`.
     pub fn refused(status: u16, retry_after: Option<u64>, body: Option<ErrorBody>) -> Self {
         let mut error = match &body {
             Some(ErrorBody { field: Some(field), .. }) => {
                 Self::new(Code::Server(ErrorCode::Invalid), format!("The server refused `{field}`."))
             }
             Some(body) => body.error.into(),
+            None if status == 413 => ErrorCode::TooLarge.into(),
             None => Self::new(Code::Server(ErrorCode::Internal), format!("The server answered with status {status}.")),
         };
         error.0.refusal = Some(Refusal { status, retry_after, server_time: body.and_then(|body| body.now) });

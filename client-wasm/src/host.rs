@@ -1,5 +1,7 @@
 //! Everything that the client needs from its surroundings, apart from the database.
 
+use std::{cell::Cell, rc::Rc};
+
 use async_trait::async_trait;
 use futures_util::future::LocalBoxFuture;
 
@@ -34,8 +36,16 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<(&'static str, String)>,
     pub body: Option<String>,
-    /// The reply is the stream, which no cache should try to keep.
-    pub endless: bool,
+    /// In place of `body`.
+    pub upload: Option<Upload>,
+    /// The reply is endless or large, and no cache should try to keep it.
+    pub uncached: bool,
+}
+
+pub struct Upload {
+    pub bytes: Vec<u8>,
+    /// The host counts here how many have left.
+    pub sent: Rc<Cell<usize>>,
 }
 
 #[async_trait(?Send)]
@@ -49,8 +59,8 @@ pub trait Reply {
 /// What the host tells the client unasked.
 #[derive(Clone, Debug)]
 pub enum Signal {
-    Online,
-    Offline,
+    /// Going offline is also just tried, since a server on this machine or network may still be there.
+    NetworkChanged,
     Visible(bool),
     /// The page's script is about to stop for a while, or has started again.
     Frozen(bool),

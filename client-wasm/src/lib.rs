@@ -9,7 +9,7 @@
 //! | [`client`] | The driver that performs the engine's effects, and what people ask for. |
 //! | [`store`] | Every transaction, written once over a small key-value trait. |
 //! | [`engine`] | What happens when: time and inputs in, effects out. The three ADRs are its `adr*` files. |
-//! | [`crypto`], [`model`] | Keys and sealing; plain records. |
+//! | [`crypto`], [`model`], [`text`], [`location`] | Keys and sealing; plain records; Unicode; cleaning photos. |
 //!
 //! Only the first two need a browser, so the rest also runs in native tests and in the simulation.
 
@@ -24,8 +24,10 @@ mod error;
 pub mod host;
 #[cfg(target_arch = "wasm32")]
 mod js;
+pub mod location;
 pub mod model;
 pub mod store;
+pub mod text;
 mod together;
 
 use std::hash::{BuildHasherDefault, DefaultHasher};

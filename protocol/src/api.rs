@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AuthKey, BlobText, ChatId, Ciphertext, DeviceId, FileId, Iterations, Iv, KeyId, MessageId, Name, Nick, PublicKey, RoomId,
-    RoomKeyId, To, Token, Unchecked,
+    AuthKey, BlobText, ChatId, Ciphertext, DeviceId, FileId, Iterations, Iv, KeyId, MessageId, Name, Nick, PublicKey,
+    RoomId, RoomKeyId, To, Token, Unchecked,
 };
 
 /// Names the calling device.

@@ -25,10 +25,10 @@ pub struct Content {
     /// The message in the same chat that this one refers to.
     #[serde(rename = "re", default, deserialize_with = "if_valid", skip_serializing_if = "Option::is_none")]
     pub refers_to: Option<Reference>,
-    /// Absent for text.
+    /// Absent for text. See [`kinds`](crate::kinds).
     #[serde(rename = "k", default, deserialize_with = "if_valid", skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// Any JSON, for an application built on the package.
+    /// The particulars of a kind. With text: any JSON, for an application built on the package.
     #[serde(rename = "x", default, deserialize_with = "if_shallow", skip_serializing_if = "Option::is_none")]
     pub data: Option<Box<RawValue>>,
 }

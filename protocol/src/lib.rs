@@ -28,6 +28,7 @@ mod event;
 mod id;
 mod json;
 mod keys;
+pub mod kinds;
 pub mod limits;
 mod name;
 mod room;

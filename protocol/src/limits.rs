@@ -42,3 +42,5 @@ pub const MAX_PART_BYTES: usize = 26 << 20;
 pub const MAX_TRANSFER_PARTS: u32 = 20_000;
 /// Bytes in all parts of one history transfer.
 pub const MAX_TRANSFER_BYTES: u64 = 1 << 30;
+/// Unicode scalar values in a reaction. The longest emoji have ten.
+pub const REACTION_CHARS: usize = 16;

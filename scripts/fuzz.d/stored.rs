@@ -37,6 +37,7 @@ fn seeds() -> Vec<Vec<u8>> {
         enrolled: true,
         last_online: Some(id.time()),
         push: None,
+        transfer: None,
     };
     let mut page = Page::default();
     page.set(id, record::content(&record::encode(&shown)).unwrap());

@@ -30,8 +30,8 @@ struct Fetched {
 
 pub async fn fetch(request: Request) -> Option<Box<dyn Reply>> {
     let hang_up = HangUp(AbortController::new().ok()?);
-    // Only for the stream, because `no-store` also bypasses the cache of CORS preflights.
-    let cache = if request.endless { RequestCache::NoStore } else { RequestCache::Default };
+    // Only where it matters, because `no-store` also bypasses the cache of CORS preflights.
+    let cache = if request.uncached { RequestCache::NoStore } else { RequestCache::Default };
     let mut builder = RequestBuilder::new(&request.url)
         .method(request.method.parse().ok()?)
         .cache(cache)

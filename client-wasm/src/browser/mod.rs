@@ -5,6 +5,7 @@ mod http;
 mod lock;
 mod signals;
 mod transaction;
+mod upload;
 mod uptime;
 
 use std::{cell::RefCell, collections::VecDeque, rc::Rc};
@@ -138,8 +139,12 @@ impl Host for Browser {
         _ = turn.await;
     }
 
-    async fn fetch(&self, request: Request) -> Result<Box<dyn Reply>> {
-        http::fetch(request).await.ok_or_else(|| Code::Network.into())
+    async fn fetch(&self, mut request: Request) -> Result<Box<dyn Reply>> {
+        let reply = match request.upload.take() {
+            Some(upload) => upload::upload(request, upload).await,
+            None => http::fetch(request).await,
+        };
+        reply.ok_or_else(|| Code::Network.into())
     }
 
     async fn lock(&self, steal: bool) -> Lease {

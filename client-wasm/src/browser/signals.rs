@@ -17,8 +17,8 @@ pub fn listen(listeners: &Listeners, tabs: &BroadcastChannel, signal: Rc<dyn Fn(
     };
     let global = js_sys::global().unchecked_into();
     on(tabs, "message", |event| Signal::Broadcast(bytes(member(&event, "data"))));
-    on(&global, "online", |_| Signal::Online);
-    on(&global, "offline", |_| Signal::Offline);
+    on(&global, "online", |_| Signal::NetworkChanged);
+    on(&global, "offline", |_| Signal::NetworkChanged);
 
     // A Worker has no document, and counts as always visible.
     let Ok(document) = member(&global, "document").dyn_into::<EventTarget>() else { return };

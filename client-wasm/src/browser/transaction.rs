@@ -112,6 +112,11 @@ impl Transaction for IndexedTransaction {
         self.result(request, |values| values.unchecked_into::<Array>().iter().map(bytes).collect())
     }
 
+    fn keys(&self, table: Table, span: Span) -> Pending<Vec<String>> {
+        let request = self.store(table).and_then(|store| store.get_all_keys_with_key(&range(span)?));
+        self.result(request, |keys| keys.unchecked_into::<Array>().iter().filter_map(|key| key.as_string()).collect())
+    }
+
     fn secrets(&self) -> Pending<Option<Secrets>> {
         let request = self.store(Table::Meta).and_then(|store| store.get(&SECRETS.into()));
         self.result(request, |keys| keys.dyn_into().ok().map(Secrets))

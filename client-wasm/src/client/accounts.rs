@@ -66,6 +66,7 @@ impl Client {
             enrolled: false,
             last_online: None,
             push: None,
+            transfer: None,
         };
         let (secrets, replaced) = (Secrets::import(material).await?, self.session().ok());
         self.store.database().open().await?;

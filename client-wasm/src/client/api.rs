@@ -1,10 +1,15 @@
 //! Requests to the server.
 
+use std::{cell::Cell, rc::Rc};
+
 use bare_protocol::{
     ErrorCode, Token,
     api::{Config, DEVICE_HEADER},
 };
-use futures_util::{FutureExt, future::LocalBoxFuture};
+use futures_util::{
+    FutureExt,
+    future::{Either, LocalBoxFuture, select},
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Client;
@@ -12,7 +17,7 @@ use crate::{
     Code, Error, Result,
     engine::Input,
     from_json,
-    host::{Reply, Request},
+    host::{Reply, Request, Upload},
     to_json,
 };
 
@@ -44,7 +49,8 @@ impl Client {
                 url: format!("{}/api/{path}", self.server),
                 headers,
                 body: None,
-                endless: false,
+                upload: None,
+                uncached: false,
             },
             token,
         }
@@ -62,15 +68,38 @@ impl Client {
         self.handle(Input::ClockOffset(server_time.wrapping_sub(self.host.wall_clock()) as i64));
     }
 
-    pub(super) async fn body(&self, mut reply: Box<dyn Reply>) -> Result<Vec<u8>> {
+    pub(super) fn body(&self, reply: Box<dyn Reply>) -> impl Future<Output = Result<Vec<u8>>> {
+        self.watched_body(reply, &|length| (length > LONGEST_BODY).then_some(Code::BadResponse))
+    }
+
+    /// `check` is given the length so far, and may name a reason to stop.
+    pub(super) async fn watched_body(
+        &self,
+        mut reply: Box<dyn Reply>,
+        check: &dyn Fn(usize) -> Option<Code>,
+    ) -> Result<Vec<u8>> {
         let mut body = Vec::new();
         while let Some(chunk) = self.within(TIMEOUT, reply.chunk()).await? {
-            body.extend(chunk);
-            if body.len() > LONGEST_BODY {
-                return Err(Code::BadResponse.into());
+            body.extend_from_slice(&chunk);
+            if let Some(reason) = check(body.len()) {
+                return Err(reason.into());
             }
         }
         Ok(body)
+    }
+
+    /// An upload may take as long as it keeps moving.
+    async fn fetch(&self, request: Request) -> Option<Box<dyn Reply>> {
+        let sent = request.upload.as_ref().map(|upload| upload.sent.clone()).unwrap_or_default();
+        let mut reply = self.host.fetch(request);
+        loop {
+            let before = sent.get();
+            match select(&mut reply, self.host.sleep(TIMEOUT)).await {
+                Either::Left((reply, _)) => return reply.ok(),
+                Either::Right(_) if sent.get() == before => return None,
+                Either::Right(_) => {}
+            }
+        }
     }
 }
 
@@ -80,8 +109,13 @@ impl<'a> Call<'a> {
         self
     }
 
-    pub fn endless(mut self) -> Self {
-        self.request.endless = true;
+    pub fn uploading(mut self, bytes: Vec<u8>, sent: Rc<Cell<usize>>) -> Self {
+        self.request.upload = Some(Upload { bytes, sent });
+        self
+    }
+
+    pub fn uncached(mut self) -> Self {
+        self.request.uncached = true;
         self
     }
 
@@ -107,7 +141,7 @@ impl<'a> Call<'a> {
         if client.closed.get() {
             return Err(Code::Closed.into());
         }
-        let reply = client.within(TIMEOUT, client.host.fetch(request)).await.map_err(|_| {
+        let reply = client.fetch(request).await.ok_or_else(|| {
             Error::new(
                 Code::Network,
                 format!("{} cannot be reached. Check the connection and the `server` option.", client.server),

@@ -1,29 +1,27 @@
 //! All of a device's history as one encrypted file, written and read a chunk at a time. `docs/storage.md` has the format.
 
-use bare_protocol::{Bytes, Iv, MessageId, PublicKey};
+use bare_protocol::{Bytes, Iv, PublicKey};
 use xxhash_rust::xxh32::xxh32;
 
 use super::Client;
 use crate::{
     Code, Error, Result,
-    crypto::{Cipher, sha256},
-    model::Chat,
-    store::{Excerpt, Pending, record},
+    crypto::{open_bulk, seal_bulk, sha256},
+    model::Cursor,
+    store::{Pending, record},
 };
 
 const MAGIC: &[u8; 8] = b"BAREARCH";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 const HEADER_BYTES: usize = 45;
-const PAGES_PER_CHUNK: usize = 16;
-/// A chat's ids lie scattered among all the others, so merging several chunks at once rewrites far fewer pages.
-const MERGE_BYTES: usize = 3 << 20;
-/// Far more than those pages can hold, and little enough to read into memory.
+const KEY_INFO: &str = "bare-export-v1";
+/// Far more than a bundle holds, and little enough to read into memory.
 const CHUNK_BYTES: u32 = 64 << 20;
 
 /// Says whose archive it is without telling a stranger, and lets damage be told from another account's file.
-fn header(salt: &[u8; 16], owner: &PublicKey) -> Vec<u8> {
+fn header(version: u8, salt: &[u8; 16], owner: &PublicKey) -> Vec<u8> {
     let tag = sha256(&[&salt[..], &owner.to_sec1()].concat());
-    let mut header = [&MAGIC[..], &[VERSION], salt, &tag[..16]].concat();
+    let mut header = [&MAGIC[..], &[version], salt, &tag[..16]].concat();
     header.extend(xxh32(&header, 0).to_le_bytes());
     header
 }
@@ -37,30 +35,22 @@ fn nonce(chunk: u64) -> Iv {
 
 pub struct Export {
     client: Client,
-    cipher: Cipher,
+    key: [u8; 32],
     header: Vec<u8>,
     chunks: u64,
-    /// Those still to write, the present one last.
-    chats: Vec<Chat>,
-    from: MessageId,
-    entries: (u64, u64),
-    ended: bool,
+    /// `None` once the end has been written.
+    cursor: Option<Cursor>,
 }
 
 impl Client {
     pub async fn export(&self) -> Result<Export> {
         let (session, salt) = (self.session()?, self.random());
-        let mut chats = self.read().await?.chats().await?;
-        chats.retain(|chat| chat.entries > 0);
         Ok(Export {
             client: self.clone(),
-            cipher: session.identity.archive_cipher(&salt).await?,
-            header: header(&salt, &session.account.public_key),
+            key: session.identity.derive(&salt, KEY_INFO).await?,
+            header: header(VERSION, &salt, &session.account.public_key),
             chunks: 0,
-            entries: (0, chats.iter().map(|chat| u64::from(chat.entries)).sum()),
-            chats,
-            from: MessageId::MIN,
-            ended: false,
+            cursor: Some(self.read().await?.cursor().await?),
         })
     }
 
@@ -68,31 +58,25 @@ impl Client {
     pub async fn import(&self, file: Import) -> Result<u32> {
         let session = self.session()?;
         let stored = (file.read)(0, HEADER_BYTES as u64).await?;
-        let salt = salt_in(&stored)?;
-        if stored != header(&salt, &session.account.public_key) {
+        let (version, salt) = read_header(&stored)?;
+        if stored != header(version, &salt, &session.account.public_key) {
             return Err(Code::ArchiveOtherAccount.into());
         }
-        let (cipher, mut added) = (session.identity.archive_cipher(&salt).await?, 0);
+        let (key, mut added) = (session.identity.derive(&salt, KEY_INFO).await?, 0);
         for merging in [false, true] {
-            let (mut offset, mut gathered, mut gathered_bytes) = (HEADER_BYTES as u64, Vec::new(), 0);
+            let mut offset = HEADER_BYTES as u64;
             for chunk in 0.. {
                 let sealed = file.chunk_at(&mut offset).await?;
-                let plaintext = cipher.open(&nonce(chunk), &stored, &sealed).ok_or(Code::ArchiveDamaged)?;
+                let bundle = open_bulk(&key, &nonce(chunk), &stored, sealed).await.ok_or(Code::ArchiveDamaged)?;
                 (file.on_progress)((f64::from(merging) + offset as f64 / file.size as f64) / 2.0);
-                if merging && !plaintext.is_empty() {
-                    gathered_bytes += plaintext.len();
-                    gathered.push(record::decode(&plaintext).ok_or(Code::ArchiveDamaged)?);
-                }
-                if gathered_bytes >= MERGE_BYTES || (merging && plaintext.is_empty()) {
-                    let mut edit = self.store.edit(&session.account).await?;
-                    for excerpt in gathered.drain(..) {
-                        added += edit.merge(excerpt).await?;
-                    }
-                    self.commit(edit).await?;
-                    gathered_bytes = 0;
-                }
-                if plaintext.is_empty() {
+                if bundle.is_empty() {
                     break;
+                }
+                if merging {
+                    let bundle = if version == 1 { bundle_of_version_1(&bundle)? } else { bundle };
+                    let mut edit = self.store.edit(&session.account).await?;
+                    added += edit.merge_bundle(&bundle).await?.1;
+                    self.commit(edit).await?;
                 }
             }
             if offset != file.size {
@@ -106,40 +90,23 @@ impl Client {
 impl Export {
     /// The next bytes of the file, or `None` after its end. An empty chunk ends it, so a cut cannot pass for the end.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>> {
-        if self.ended {
-            return Ok(None);
-        }
-        let plaintext = self.next_excerpt().await?.as_ref().map(record::encode).unwrap_or_default();
-        let sealed = self.cipher.seal(&nonce(self.chunks), &self.header, &plaintext);
+        let Some(mut cursor) = self.cursor.clone() else { return Ok(None) };
+        let bundle = self.client.read().await?.next_bundle(&mut cursor).await?;
+        let cursor = Some(cursor).filter(|_| !bundle.is_empty());
+        let sealed = seal_bulk(&self.key, &nonce(self.chunks), &self.header, bundle).await?;
         let header = if self.chunks == 0 { &self.header[..] } else { &[] };
-        (self.chunks, self.ended) = (self.chunks + 1, plaintext.is_empty());
-        Ok(Some([header, &(sealed.as_bytes().len() as u32).to_le_bytes(), sealed.as_bytes()].concat()))
+        (self.chunks, self.cursor) = (self.chunks + 1, cursor);
+        Ok(Some([header, &(sealed.len() as u32).to_le_bytes(), &sealed].concat()))
     }
 
     pub fn progress(&self) -> f64 {
-        let (done, total) = self.entries;
-        if self.ended { 1.0 } else { done as f64 / total.max(done + 1) as f64 }
+        self.cursor.as_ref().map_or(1.0, |cursor| f64::from(cursor.progress()) / f64::from(Cursor::WHOLE))
     }
+}
 
-    async fn next_excerpt(&mut self) -> Result<Option<Excerpt>> {
-        let Some(chat) = self.chats.last() else { return Ok(None) };
-        let mut excerpt = Excerpt { chat: chat.id, room: chat.room.clone(), entries: Vec::new(), raw: Vec::new() };
-        let reader = self.client.read().await?;
-        for _ in 0..PAGES_PER_CHUNK {
-            let next = reader.extend_excerpt(&mut excerpt, self.from).await?;
-            self.from = next.unwrap_or(MessageId::MIN);
-            if next.is_none() {
-                self.chats.pop();
-                break;
-            }
-            // An unreadable entry is small, but its envelope may not be.
-            if !excerpt.raw.is_empty() {
-                break;
-            }
-        }
-        self.entries.0 += excerpt.entries.len() as u64;
-        Ok(Some(excerpt))
-    }
+/// There a chunk is one excerpt in a record's frame. It lacks only a bundle's head, which is two zeros.
+fn bundle_of_version_1(chunk: &[u8]) -> Result<Vec<u8>> {
+    Ok([&[0, 0], record::content(chunk).ok_or(Code::ArchiveDamaged)?].concat())
 }
 
 /// A file to import.
@@ -159,7 +126,8 @@ impl Import {
     }
 }
 
-fn salt_in(header: &[u8]) -> Result<[u8; 16]> {
+/// The version and the salt.
+fn read_header(header: &[u8]) -> Result<(u8, [u8; 16])> {
     let Some(rest) = header.strip_prefix(MAGIC) else {
         return Err(Error::new(Code::ArchiveDamaged, "The file is not a Bare archive."));
     };
@@ -167,7 +135,7 @@ fn salt_in(header: &[u8]) -> Result<[u8; 16]> {
         header.split_last_chunk().filter(|_| header.len() == HEADER_BYTES).ok_or(Code::ArchiveDamaged)?;
     match rest.split_first() {
         _ if xxh32(body, 0) != u32::from_le_bytes(*checksum) => Err(Code::ArchiveDamaged.into()),
-        Some((&VERSION, rest)) => rest.first_chunk().copied().ok_or(Code::ArchiveDamaged.into()),
+        Some((&version @ 1..=VERSION, rest)) => Ok((version, *rest.first_chunk().ok_or(Code::ArchiveDamaged)?)),
         _ => Err(Code::ArchiveTooNew.into()),
     }
 }

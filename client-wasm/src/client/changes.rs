@@ -20,19 +20,25 @@ pub enum TabMessage {
     Wanted(Chore),
     /// The account's record has changed, or has been erased.
     Account,
+    Upload(view::Upload),
 }
 
 impl Client {
     pub(super) async fn commit(&self, edit: Edit) -> Result<()> {
-        let device = edit.device();
+        let (device, changes_account) = (edit.device(), edit.changes_account());
         let chats = edit.commit().await?;
         self.announce(device, chats);
+        if changes_account {
+            self.tell(&TabMessage::Account);
+            self.load_session().await?;
+        }
         Ok(())
     }
 
     pub(super) async fn review(&self) -> Result<()> {
         let device = self.session()?.account.device;
         self.announce(device, self.read().await?.chats().await?);
+        self.report(Report::Wanted(Chore::Transfer));
         Ok(())
     }
 
@@ -56,6 +62,7 @@ impl Client {
             Some(TabMessage::Chats(device, chats)) => self.absorb(device, chats),
             Some(TabMessage::Wanted(chore)) => self.report(Report::Wanted(chore)),
             Some(TabMessage::Account) => self.reload_in_background(),
+            Some(TabMessage::Upload(upload)) => self.show(view::Update::Upload(upload)),
             // A tab with another version of the package.
             None => {}
         }

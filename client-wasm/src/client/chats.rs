@@ -1,40 +1,54 @@
-//! Reading a chat, and the changes to it that stay on this device.
+//! The changes to a chat that go to nobody else.
 
-use bare_protocol::{ChatId, MessageId};
+use bare_protocol::{
+    ChatId, Content, MessageId,
+    kinds::{READ, ReadMarker},
+};
 
-use super::{Client, view::Message};
+use super::Client;
 use crate::Result;
 
-impl Client {
-    /// The newest `limit` messages before the id `before`, oldest first. Unsent ones come after all the others.
-    pub async fn history(&self, chat: ChatId, before: Option<MessageId>, limit: usize) -> Result<Vec<Message>> {
-        let (me, reader) = (self.session()?.account.nick, self.read().await?);
-        let (mut unsent, mut before) = (reader.unsent(chat).await?, before);
-        if let Some(id) = before {
-            let place = unsent.iter().position(|message| message.id() == id);
-            unsent.truncate(place.unwrap_or(0));
-            before = before.filter(|_| place.is_none());
-        }
-        let entries = reader.entries(chat, MessageId::MIN, before, limit).await?;
-        let stored = entries.iter().map(|(id, entry)| Message::stored(chat, *id, entry));
-        let messages = stored.chain(unsent.iter().map(|message| Message::unsent(chat, me, message)));
-        Ok(messages.skip((entries.len() + unsent.len()).saturating_sub(limit)).collect())
-    }
+/// The least wait between two read markers.
+const MARKER_INTERVAL: u64 = 10_000;
+/// What fits one message.
+const MARKERS_PER_NOTE: usize = 300;
 
+impl Client {
     pub async fn mark_read(&self, chat: ChatId) -> Result<()> {
         let mut edit = self.edit().await?;
         edit.mark_read(chat).await?;
         self.commit(edit).await
     }
 
+    /// Tells the account's other devices what has been read here. What is read during the wait goes in the next note.
+    pub(super) async fn share_reads(&self) -> Result<()> {
+        let markers = self.unshared_markers();
+        if markers.is_empty() {
+            return Ok(());
+        }
+        let shared = async {
+            self.send_note(Content::of_kind(READ, &markers)).await?;
+            let mut edit = self.edit().await?;
+            edit.shared(&markers).await?;
+            self.commit(edit).await
+        };
+        let shared = shared.await;
+        self.host.sleep(MARKER_INTERVAL).await;
+        shared
+    }
+
     /// An unsent message is found by its key, since its id may have changed.
     pub async fn delete_message(&self, chat: ChatId, id: MessageId, key: MessageId) -> Result<()> {
         let mut edit = self.edit().await?;
         // Someone else's message may carry the key of one of ours, but never its id.
-        if !edit.delete_entry(chat, id).await? {
-            edit.discard(chat, key).await?;
+        let discarded = if edit.delete_entry(chat, id).await? { None } else { edit.discard(chat, key).await? };
+        self.commit(edit).await?;
+        if let Some(file) = discarded.and_then(|message| message.attachment()) {
+            // Frees the quota now. If it fails, the server does so in a day.
+            let path = format!("files/{}", file.id);
+            self.spawn(async move |client| _ = client.request("DELETE", &path).done().await);
         }
-        self.commit(edit).await
+        Ok(())
     }
 
     pub async fn draft(&self, chat: ChatId) -> Result<String> {
@@ -45,5 +59,11 @@ impl Client {
         let mut edit = self.edit().await?;
         edit.save_draft(chat, text);
         self.commit(edit).await
+    }
+
+    fn unshared_markers(&self) -> Vec<ReadMarker> {
+        let chats = self.chats.borrow();
+        let markers = chats.values().filter_map(|chat| Some(ReadMarker { chat: chat.id, ts: chat.read_to_share? }));
+        markers.take(MARKERS_PER_NOTE).collect()
     }
 }

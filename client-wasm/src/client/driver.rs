@@ -25,8 +25,7 @@ pub struct Driver {
 impl Client {
     pub fn signal(&self, signal: Signal) {
         match signal {
-            // A server on this machine or network may still be there, so going offline is also just tried.
-            Signal::Online | Signal::Offline => self.report(Report::NetworkChanged),
+            Signal::NetworkChanged => self.report(Report::NetworkChanged),
             Signal::Visible(visible) => {
                 self.handle(Input::Visible(visible));
                 if visible && self.session().is_ok() {
@@ -119,6 +118,13 @@ impl Client {
             Chore::NoteOnline => self.note_online().await?,
             Chore::Repair(chat) => self.repair(chat).await?,
             Chore::Rekey(room) => self.rekey_if_owed(room).await?,
+            Chore::Link(chat) => {
+                let mut edit = self.edit().await?;
+                edit.link_older_entries(chat).await?;
+                self.commit(edit).await?;
+            }
+            Chore::ShareReads => self.share_reads().await?,
+            Chore::Transfer => self.step_transfer().await?,
         }
         Ok(Outcome::Done)
     }

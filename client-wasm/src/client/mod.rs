@@ -10,14 +10,18 @@ mod changes;
 mod chats;
 mod devices;
 mod driver;
+mod files;
 mod membership;
 mod people;
+mod reading;
 mod receiving;
 mod rooms;
+mod search;
 mod sending;
 mod session;
 mod stream;
 mod tasks;
+mod transfer;
 pub mod typed;
 pub mod view;
 mod window;
@@ -30,7 +34,9 @@ use std::{
 
 pub use archive::{Export, Import};
 use bare_protocol::{ChatId, Nick};
+pub use files::NewFile;
 use futures_util::lock::Mutex;
+pub use search::Search;
 use session::Session;
 pub use window::Window;
 
@@ -67,6 +73,8 @@ pub struct Shared {
     compared: RefCell<Set<Nick>>,
     /// Held while rooms are fetched or stored, so that a search for a key can wait for the work under way.
     rooms_in_hand: Mutex<()>,
+    /// The uptime at which a history transfer last changed.
+    transfer_moved_at: Cell<u64>,
     reports_messages: Cell<bool>,
     closed: Cell<bool>,
 }
@@ -99,6 +107,7 @@ impl Client {
                 windows: RefCell::default(),
                 compared: RefCell::default(),
                 rooms_in_hand: Mutex::new(()),
+                transfer_moved_at: Cell::new(0),
                 reports_messages: Cell::new(false),
                 closed: Cell::new(false),
             }

@@ -5,8 +5,13 @@ use std::rc::Rc;
 use bare_protocol::{ErrorCode, Token, limits::QUEUE_LIFETIME};
 use futures_util::future::join3;
 
-use super::{Client, changes::TabMessage, view};
-use crate::{Code, Result, crypto::Identity, engine::Input, model::Account};
+use super::{Client, view};
+use crate::{
+    Code, Result,
+    crypto::Identity,
+    engine::{Chore, Input, Report},
+    model::Account,
+};
 
 pub struct Session {
     pub account: Account,
@@ -60,10 +65,8 @@ impl Client {
 
     pub(super) async fn change_account(&self, change: &mut dyn FnMut(&mut Account)) -> Result<()> {
         let mut edit = self.edit().await?;
-        edit.change_account(change).await?;
-        self.commit(edit).await?;
-        self.tell(&TabMessage::Account);
-        self.load_session().await
+        change(edit.account().await?);
+        self.commit(edit).await
     }
 
     /// The server has refused `token`. History and outbox stay for the next sign-in.
@@ -92,14 +95,21 @@ impl Client {
         }
         let login = |session: &Session| (session.account.device, session.account.token);
         let (account, now) = (session.as_ref().map(|session| session.account.clone()), session.as_ref().map(login));
-        let before = self.session.replace(session.map(Rc::new)).as_deref().map(login);
+        let replaced = self.session.replace(session.map(Rc::new));
+        let before = replaced.as_deref().map(login);
         if before.map(|(device, _)| device) != now.map(|(device, _)| device) {
             self.chats.take();
             self.reset_windows();
             self.show(view::Update::Account(account.as_ref().map(view::Account::from)));
         }
+        let transfer = account.as_ref().and_then(|account| account.transfer.as_ref());
         if before != now {
-            self.handle(Input::Login(account.filter(|account| account.token.is_some()).map(|account| account.nick)));
+            self.handle(Input::Login(account.as_ref().and_then(|account| account.token.map(|_| account.nick))));
+        }
+        if transfer.is_some() || replaced.is_some_and(|session| session.account.transfer.is_some()) {
+            self.transfer_moved_at.set(self.host.uptime());
+            self.show(view::Update::Transfer(transfer.and_then(view::Transfer::new)));
+            self.report(Report::Wanted(Chore::Transfer));
         }
     }
 }

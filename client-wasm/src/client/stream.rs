@@ -40,10 +40,10 @@ impl Client {
             self.enrol().await?;
         }
         let path = format!("events?device={}", session.account.device);
-        match self.request("GET", &path).endless().send().await {
+        match self.request("GET", &path).uncached().send().await {
             Err(error) if error.is(ErrorCode::UnknownDevice) => {
                 self.enrol().await?;
-                self.request("GET", &path).endless().send().await
+                self.request("GET", &path).uncached().send().await
             }
             reply => reply,
         }

@@ -1,18 +1,15 @@
-//! A live view of the end of a chat. A change costs what changed, however far back the window reaches.
+//! A live view of part of a chat, mostly its end. A change costs what changed, however far back the window reaches.
 
 use std::{cell::Cell, rc::Rc};
 
-use bare_protocol::{ChatId, MessageId};
+use bare_protocol::{ChatId, MessageId, Nick};
 use futures_util::lock::Mutex;
 
 use super::{
     Client,
     view::{Message, Splice},
 };
-use crate::{
-    Result,
-    model::{Chat, Entry, Outgoing},
-};
+use crate::{Result, model::Chat};
 
 const STEP: usize = 50;
 /// How many arrivals extend a window before it slides, so that a backlog cannot make it huge.
@@ -38,16 +35,18 @@ struct Shown {
     unsent: usize,
     /// Entries from here on belong to the window. `None` before the first refresh.
     start: Option<MessageId>,
+    /// Entries from here on do not. `None` if it follows the chat's end.
+    end: Option<MessageId>,
     capacity: usize,
 }
 
 impl Client {
-    pub fn window(&self, chat: ChatId) -> Window {
+    pub fn window(&self, chat: ChatId, around: Option<MessageId>) -> Window {
         let watch = Rc::new(Watch { chat, stale_from: Cell::new(None) });
         let mut windows = self.windows.borrow_mut();
         windows.retain(|watch| watch.strong_count() > 0);
         windows.push(Rc::downgrade(&watch));
-        Window { client: self.clone(), watch, shown: Mutex::default() }
+        Window { client: self.clone(), watch, shown: Mutex::new(Shown { end: around, ..Shown::default() }) }
     }
 
     /// After a gap in the revisions, anything may have changed.
@@ -77,27 +76,32 @@ impl Watch {
 }
 
 impl Window {
-    /// How to bring what the application holds up to date.
-    pub async fn refresh(&self) -> Result<Splice> {
+    /// How to bring what the application holds up to date. With `extend`, it also takes in some newer messages.
+    pub async fn refresh(&self, extend: bool) -> Result<Splice> {
         let mut shown = self.shown.lock().await;
+        if let Some(end) = shown.end.filter(|_| extend || shown.start.is_none()) {
+            let step = if shown.start.is_none() { STEP / 2 } else { STEP };
+            shown.end = self.client.read().await?.timeline(self.watch.chat).id_after(end, step).await?;
+            shown.capacity = shown.capacity.max(shown.ids.len() + SLACK);
+            self.watch.mark(Some(end));
+        }
         let stale_from = self.watch.stale_from.take();
         self.reread(&mut shown, stale_from).await.inspect_err(|_| self.watch.mark(stale_from))
     }
 
     pub async fn load_older(&self) -> Result<Splice> {
         let mut shown = self.shown.lock().await;
-        let older = match shown.start.filter(|start| *start > MessageId::MIN) {
-            Some(start) => {
-                self.client.read().await?.entries(self.watch.chat, MessageId::MIN, Some(start), STEP).await?
-            }
-            None => Vec::new(),
-        };
-        let splice =
-            Splice { before: self.messages(&older), from: 0, to: shown.ids.len() + shown.unsent, after: Vec::new() };
-        shown.start = shown.start.map(|_| start_of(&older, STEP));
-        shown.ids.splice(..0, older.iter().map(|(id, _)| *id));
+        let mut before = Vec::new();
+        if let Some(start) = shown.start.filter(|start| *start > MessageId::MIN) {
+            let mut reading = self.client.reading(self.watch.chat).await?;
+            let older = reading.timeline.newest(MessageId::MIN, Some(start), STEP).await?;
+            before = reading.messages(&older, 0).await?;
+        }
+        let to = shown.ids.len() + shown.unsent;
+        shown.start = shown.start.map(|_| start_of(&before));
+        shown.ids = before.iter().map(|message| message.id).chain(shown.ids.iter().copied()).collect();
         shown.capacity = shown.capacity.max(shown.ids.len() + SLACK);
-        Ok(splice)
+        Ok(Splice { before, from: 0, to, after: Vec::new(), has_newer: shown.end.is_some() })
     }
 
     async fn reread(&self, shown: &mut Shown, stale_from: Option<MessageId>) -> Result<Splice> {
@@ -110,47 +114,48 @@ impl Window {
             (Some(start), Some(stale_from)) => (start.max(stale_from), shown.capacity),
             (Some(_), None) => (MessageId::MAX, 0),
         };
-        let known = self.client.chats.borrow().get(&chat).and_then(|record| ending(record, oldest));
-        let (fresh, unsent) = match known {
+        let known =
+            self.client.chats.borrow().get(&chat).and_then(|record| ending(record, session.account.nick, oldest));
+        let (after, unsent) = match known.filter(|_| shown.end.is_none()) {
             Some(ending) => ending,
             None => {
-                let reader = self.client.read().await?;
-                (reader.entries(chat, oldest, None, limit).await?, reader.unsent(chat).await?)
+                let mut reading = self.client.reading(chat).await?;
+                let entries = reading.timeline.newest(oldest, shown.end, limit).await?;
+                let unsent = if shown.end.is_none() { reading.unsent.len() } else { 0 };
+                (reading.messages(&entries, unsent).await?, unsent)
             }
         };
 
+        let fresh = &after[..after.len() - unsent];
         if shown.start.is_none() {
-            (shown.start, shown.capacity) = (Some(start_of(&fresh, STEP)), STEP + SLACK);
+            (shown.start, shown.capacity) = (Some(start_of(fresh)), STEP + SLACK);
         }
         let to = shown.ids.partition_point(|id| *id < oldest);
         let from = (to + fresh.len()).saturating_sub(shown.capacity);
-        shown.ids.splice(to.., fresh.iter().map(|(id, _)| *id));
+        shown.ids.truncate(to);
+        shown.ids.extend(fresh.iter().map(|message| message.id));
         shown.ids.drain(..from);
         if shown.ids.len() == shown.capacity {
             shown.start = shown.ids.first().copied();
         }
-        shown.unsent = unsent.len();
-
-        let mut after = self.messages(&fresh);
-        after.extend(unsent.iter().map(|message| Message::unsent(chat, session.account.nick, message)));
-        Ok(Splice { before: Vec::new(), from, to, after })
-    }
-
-    fn messages(&self, entries: &[(MessageId, Entry)]) -> Vec<Message> {
-        entries.iter().map(|(id, entry)| Message::stored(self.watch.chat, *id, entry)).collect()
+        shown.unsent = unsent;
+        Ok(Splice { before: Vec::new(), from, to, after, has_newer: shown.end.is_some() })
     }
 }
 
-type Ending = (Vec<(MessageId, Entry)>, Vec<Outgoing>);
-
-/// The entries from `oldest` on and the unsent messages, if the record holds them all, as it does for one live message.
-fn ending(chat: &Chat, oldest: MessageId) -> Option<Ending> {
+/// The messages from `oldest` on and how many of them are unsent, if the record tells all, as it does for most live ones.
+fn ending(chat: &Chat, me: Nick, oldest: MessageId) -> Option<(Vec<Message>, usize)> {
     let last = chat.last.as_ref().filter(|(id, _)| *id >= oldest);
+    let mut messages: Vec<_> = last.iter().map(|(id, entry)| Message::stored(chat.id, *id, entry)).collect();
+    if let Some(unsent) = &chat.last_unsent {
+        messages.push(Message::unsent(chat.id, me, unsent)?);
+    }
+    let stands_alone = |message: &Message| message.reply_to.is_none() && !chat.may_be_amended(message.key);
     let is_whole = last.is_none_or(|(id, _)| *id == oldest) && chat.pending + chat.failed <= 1;
-    is_whole.then(|| (last.cloned().into_iter().collect(), chat.last_unsent.iter().cloned().collect()))
+    (is_whole && messages.iter().all(stands_alone)).then(|| (messages, usize::from(chat.last_unsent.is_some())))
 }
 
-/// Fewer entries than were asked for means that the chat's beginning has been reached.
-fn start_of(entries: &[(MessageId, Entry)], asked_for: usize) -> MessageId {
-    entries.first().filter(|_| entries.len() == asked_for).map_or(MessageId::MIN, |(id, _)| *id)
+/// Fewer messages than a step means that the chat's beginning has been reached.
+fn start_of(messages: &[Message]) -> MessageId {
+    messages.first().filter(|_| messages.len() == STEP).map_or(MessageId::MIN, |first| first.id)
 }

@@ -93,8 +93,9 @@ impl Identity {
             .and_then(|key| key.try_into().ok()))
     }
 
-    pub async fn archive_cipher(&self, salt: &[u8; 16]) -> Result<Cipher> {
-        Ok(Cipher::new(&self.secrets.archive_key(salt).await?))
+    /// A key that only this account's devices can make.
+    pub async fn derive(&self, salt: &[u8], info: &str) -> Result<[u8; 32]> {
+        self.secrets.derive(salt, info).await
     }
 
     async fn wrapping_cipher(&self, what: Wrapping, other: &PublicKey) -> Result<Cipher> {

@@ -1,6 +1,6 @@
 //! The cryptography of `docs/protocol.md`, put together from libraries.
 //!
-//! PBKDF2 and P-256 come from WebCrypto in a browser and from RustCrypto elsewhere. Everything above them is shared.
+//! PBKDF2, P-256 and the sealing of megabytes come from WebCrypto in a browser and from RustCrypto elsewhere. Everything above them is shared.
 
 mod identity;
 mod password;
@@ -11,7 +11,7 @@ mod platform;
 pub use bare_cipher::Cipher;
 pub use identity::{Identity, KeyMaterial, PrivateJwk, Wrapping, fingerprint};
 pub use password::PasswordKeys;
-pub use platform::{Secrets, is_on_curve, nfc, nfkc};
+pub use platform::{Secrets, is_on_curve, open_bulk, seal_bulk};
 
 /// A source of cryptographic randomness.
 pub trait Entropy {
@@ -33,5 +33,3 @@ fn hkdf(secret: &[u8], salt: &[u8], info: &str) -> [u8; 32] {
     hkdf::Hkdf::<sha2::Sha256>::new(Some(salt), secret).expand(info.as_bytes(), &mut key).expect("32 bytes is short");
     key
 }
-
-const ARCHIVE_INFO: &str = "bare-export-v1";

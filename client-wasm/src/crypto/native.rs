@@ -1,10 +1,9 @@
 //! The primitives outside a browser. `webcrypto.rs` has the same items.
 
-use bare_protocol::{Bytes, PublicKey};
+use bare_protocol::{Bytes, Iv, PublicKey};
 use p256::elliptic_curve::sec1::ToSec1Point;
-use unicode_normalization::UnicodeNormalization;
 
-use super::{ARCHIVE_INFO, Entropy, KeyMaterial, PrivateJwk, hkdf, random};
+use super::{Cipher, Entropy, KeyMaterial, PrivateJwk, hkdf, random};
 use crate::{Code, Result};
 
 /// The private key and the account secret, as the device keeps them.
@@ -26,8 +25,8 @@ impl Secrets {
             .into())
     }
 
-    pub(super) async fn archive_key(&self, salt: &[u8]) -> Result<[u8; 32]> {
-        Ok(hkdf(&self.account, salt, ARCHIVE_INFO))
+    pub(super) async fn derive(&self, salt: &[u8], info: &str) -> Result<[u8; 32]> {
+        Ok(hkdf(&self.account, salt, info))
     }
 }
 
@@ -51,10 +50,10 @@ pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<
     Ok(pbkdf2::pbkdf2_hmac_array::<sha2::Sha256, 32>(password, salt, rounds))
 }
 
-pub fn nfc(text: &str) -> String {
-    text.nfc().collect()
+pub async fn seal_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], plaintext: Vec<u8>) -> Result<Vec<u8>> {
+    Ok(Cipher::new(key).seal(iv, aad, &plaintext).as_bytes().into())
 }
 
-pub fn nfkc(text: &str) -> String {
-    text.nfkc().collect()
+pub async fn open_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], sealed: Vec<u8>) -> Option<Vec<u8>> {
+    Cipher::new(key).open(iv, aad, &sealed)
 }

@@ -2,8 +2,8 @@
 
 use bare_protocol::{AuthKey, BlobText, Bytes, Iterations, Iv, Nick};
 
-use super::{Cipher, KeyMaterial, hkdf, nfc, platform, sha256};
-use crate::{Code, Error, Result, from_json, to_json};
+use super::{Cipher, KeyMaterial, hkdf, platform, sha256};
+use crate::{Code, Error, Result, from_json, text::nfc, to_json};
 
 pub struct PasswordKeys {
     pub auth_key: AuthKey,

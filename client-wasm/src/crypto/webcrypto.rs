@@ -1,11 +1,11 @@
 //! The primitives in a browser. `native.rs` has the same items.
 
-use bare_protocol::{PublicKey, read_json};
-use js_sys::{Array, JSON, JsString, Promise, Reflect, Uint8Array};
+use bare_protocol::{Iv, PublicKey, read_json};
+use js_sys::{Array, JSON, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::{ARCHIVE_INFO, Entropy, KeyMaterial, PrivateJwk};
+use super::{Entropy, KeyMaterial, PrivateJwk};
 use crate::{
     Code, Error, Result,
     js::{describe, object},
@@ -22,6 +22,8 @@ extern "C" {
     fn generate_key(algorithm: &JsValue, extractable: bool, usages: &Array) -> Promise;
     #[wasm_bindgen(js_name = deriveBits)]
     fn derive_bits(algorithm: &JsValue, key: &JsValue, bits: u32) -> Promise;
+    fn encrypt(algorithm: &JsValue, key: &JsValue, data: &[u8]) -> Promise;
+    fn decrypt(algorithm: &JsValue, key: &JsValue, data: &[u8]) -> Promise;
 }
 
 /// The private key and the account secret as non-extractable `CryptoKey`s, which IndexedDB can keep.
@@ -39,8 +41,8 @@ impl Secrets {
         derive(&[("name", "ECDH".into()), ("public", import_public(other).await?)], &self.0.get(0)).await
     }
 
-    pub(super) async fn archive_key(&self, salt: &[u8]) -> Result<[u8; 32]> {
-        let info = bytes(ARCHIVE_INFO.as_bytes());
+    pub(super) async fn derive(&self, salt: &[u8], info: &str) -> Result<[u8; 32]> {
+        let info = bytes(info.as_bytes());
         derive(&[("name", "HKDF".into()), sha256(), ("salt", bytes(salt)), ("info", info)], &self.0.get(1)).await
     }
 }
@@ -62,12 +64,25 @@ pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<
     derive(&[("name", "PBKDF2".into()), sha256(), ("salt", bytes(salt)), ("iterations", rounds.into())], &key).await
 }
 
-pub fn nfc(text: &str) -> String {
-    JsString::from(text).normalize("NFC").into()
+/// AES-256-GCM off the main thread, and many times as fast as [`Cipher`](super::Cipher) on anything large.
+pub fn seal_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], plaintext: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
+    gcm(encrypt, key, iv, aad, plaintext)
 }
 
-pub fn nfkc(text: &str) -> String {
-    JsString::from(text).normalize("NFKC").into()
+pub async fn open_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], sealed: Vec<u8>) -> Option<Vec<u8>> {
+    gcm(decrypt, key, iv, aad, sealed).await.ok()
+}
+
+type Operation = fn(&JsValue, &JsValue, &[u8]) -> Promise;
+
+async fn gcm(operation: Operation, key: &[u8; 32], iv: &Iv, aad: &[u8], input: Vec<u8>) -> Result<Vec<u8>> {
+    let algorithm = object(&[("name", "AES-GCM".into()), ("iv", bytes(&iv.0)), ("additionalData", bytes(aad))]);
+    let usages = Array::of2(&"encrypt".into(), &"decrypt".into());
+    let key = settle(import_key("raw", &bytes(key), &algorithm, false, &usages)).await?;
+    let output = operation(&algorithm, &key, &input);
+    // WebCrypto has taken its copy, and the module's memory never shrinks.
+    drop(input);
+    Ok(Uint8Array::new(&settle(output).await?).to_vec())
 }
 
 async fn import_public(key: &PublicKey) -> Result<JsValue> {

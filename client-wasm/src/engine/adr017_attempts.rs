@@ -53,15 +53,18 @@ pub enum Setback {
 
 impl Setback {
     pub fn of(error: &Error) -> Self {
-        use ErrorCode::{ClockSkew, NotMember, Quota, RateLimited, Unauthenticated, UnknownDevice, UnknownKey};
+        use ErrorCode::*;
         if let Some(now) = error.refusal.and_then(|refusal| refusal.server_time).filter(|_| error.is(ClockSkew)) {
             return Self::Skewed(now);
         }
         match (error.code, error.refusal.map(|refusal| refusal.status)) {
-            (Code::Server(code @ (RateLimited | ClockSkew | UnknownKey | UnknownDevice | Unauthenticated)), _) => {
-                Self::Passing(code)
-            }
-            (Code::Server(code @ (Quota | NotMember)), _) => Self::Final(code),
+            (
+                Code::Server(
+                    code @ (RateLimited | ClockSkew | UnknownKey | UnknownFile | UnknownDevice | Unauthenticated),
+                ),
+                _,
+            ) => Self::Passing(code),
+            (Code::Server(code @ (Quota | NotMember | NotFound)), _) => Self::Final(code),
             // A proxy's way of saying "not now".
             (_, Some(401 | 408 | 429)) => Self::Unknown,
             (Code::Server(code), Some(400..500)) => Self::Final(code),

@@ -2,7 +2,7 @@
 //!
 //! Chores do not wait for each other, so one stuck chat holds no other.
 
-use bare_protocol::{ChatId, Nick, RoomId};
+use bare_protocol::{ChatId, MessageId, Nick, RoomId};
 use serde::{Deserialize, Serialize};
 
 use super::backoff::{Backoff, Retry};
@@ -22,6 +22,11 @@ pub enum Chore {
     /// Tries the next few unreadable messages.
     Repair(ChatId),
     Rekey(RoomId),
+    /// Files the links of a chat that was stored before there were any.
+    Link(ChatId),
+    ShareReads,
+    /// Takes the next step of a history transfer.
+    Transfer,
 }
 
 impl Chore {
@@ -31,9 +36,11 @@ impl Chore {
             (ChatId::Room(id), Some(room)) if room.owes_rekey(me) => Some(Self::Rekey(id)),
             _ => None,
         };
-        let (send, repair) =
-            ((chat.pending > 0).then_some(Self::Send(chat.id)), chat.repair_from.map(|_| Self::Repair(chat.id)));
-        [send, repair, rekey].into_iter().flatten()
+        let send = (chat.pending > 0).then_some(Self::Send(chat.id));
+        let link = (chat.linked_to != Some(MessageId::MAX)).then_some(Self::Link(chat.id));
+        let (repair, share) =
+            (chat.repair_from.map(|_| Self::Repair(chat.id)), chat.read_to_share.map(|_| Self::ShareReads));
+        [send, repair, rekey, link, share].into_iter().flatten()
     }
 }
 
@@ -125,8 +132,8 @@ impl Chores {
         let clock_is_near = self.all.get(&Chore::LearnClock).is_some_and(|(_, backoff)| !backoff.has_failed());
         self.all.iter().filter_map(move |(&chore, (state, _))| {
             let may_run = match chore {
-                Chore::Review => true,
-                Chore::Send(_) => connected && !clock_is_near,
+                Chore::Review | Chore::Link(_) => true,
+                Chore::Send(_) | Chore::ShareReads => connected && !clock_is_near,
                 _ => connected,
             };
             match state {

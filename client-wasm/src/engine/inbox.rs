@@ -132,10 +132,7 @@ pub fn open(chat: ChatId, envelope: Envelope, ciphers: &[Cipher]) -> Arrival {
     let plaintext = ciphers.iter().find_map(|cipher| cipher.open(&envelope.iv, aad.as_bytes(), envelope.ct.as_bytes()));
     let json = plaintext.and_then(|bytes| String::from_utf8(bytes).ok());
     let (key, body, raw) = match json.and_then(|json| Some((Content::parse(json.as_bytes()).ok()?, json))) {
-        Some((content, json)) => {
-            let body = if content.is_shown() { Body::Shown(json) } else { Body::Hidden(json) };
-            (Some(content.key.unwrap_or(id)), body, None)
-        }
+        Some((content, json)) => (Some(content.key.unwrap_or(id)), Body::of(&content, json), None),
         None => {
             let reason = if ciphers.is_empty() { Unreadable::NoKey } else { Unreadable::Undecryptable };
             (None, Body::Unreadable(reason), Some(Box::new(envelope)))

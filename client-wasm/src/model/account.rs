@@ -1,6 +1,8 @@
 use bare_protocol::{DeviceId, Nick, PublicKey, Token, api::PushSubscription};
 use serde::{Deserialize, Serialize};
 
+use super::Transfer;
+
 /// Whose data the database holds. Server, nick and public key together are the account.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Account {
@@ -15,4 +17,5 @@ pub struct Account {
     /// Server time at which the queue was last known to be stored.
     pub last_online: Option<u64>,
     pub push: Option<PushSubscription>,
+    pub transfer: Option<Transfer>,
 }

@@ -40,6 +40,22 @@ pub struct Chat {
 
     pub muted: bool,
     pub room: Option<RoomState>,
+
+    /// Entries below this id have their links filed. `None` in a record of version 1, which had no links.
+    pub linked_to: Option<MessageId>,
+    /// No message with a later time in its key has links.
+    pub amended_until: u64,
+    /// The text of `last`, if it has been edited.
+    pub last_edit: Option<String>,
+
+    /// No unread entry has a lower id.
+    pub first_unread: Option<MessageId>,
+    /// The greatest `ts` of any entry that has been unread.
+    pub newest_ts: u64,
+    /// Entries with a lower `ts` have been read on another device.
+    pub read_before: u64,
+    /// The greatest `ts` read here, until the other devices have been told.
+    pub read_to_share: Option<u64>,
 }
 
 impl Chat {
@@ -64,11 +80,31 @@ impl Chat {
             repairs_owed: 0,
             muted: false,
             room: None,
+            linked_to: Some(MessageId::MAX),
+            amended_until: 0,
+            last_edit: None,
+            first_unread: None,
+            newest_ts: 0,
+            read_before: 0,
+            read_to_share: None,
         }
     }
 
     pub fn is_unread(&self, entry: &Entry) -> bool {
-        entry.unread_in == Some(self.reading) && entry.is_shown()
+        entry.unread_in == Some(self.reading) && entry.is_shown() && entry.ts >= self.read_before
+    }
+
+    pub fn clear_unread(&mut self) {
+        (self.unread, self.first_unread, self.reading) = (0, None, self.reading + 1);
+    }
+
+    /// No unread entry has a greater `ts`. A record of version 1 has only its last entry to go by.
+    pub fn latest_ts(&self) -> u64 {
+        self.last.as_ref().filter(|_| self.newest_ts == 0).map_or(self.newest_ts, |(_, last)| last.ts)
+    }
+
+    pub fn may_be_amended(&self, key: MessageId) -> bool {
+        key.time() <= self.amended_until
     }
 
     pub fn is_joined(&self) -> bool {

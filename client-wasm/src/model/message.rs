@@ -1,4 +1,7 @@
-use bare_protocol::{ChatId, Ciphertext, Content, Envelope, ErrorCode, Iv, KeyId, MessageId, Nick};
+use bare_protocol::{
+    ChatId, Ciphertext, Content, Envelope, ErrorCode, Iv, KeyId, MessageId, Nick, Reference,
+    kinds::{Attachment, FILE},
+};
 use serde::{Deserialize, Serialize};
 
 use super::Notice;
@@ -29,6 +32,13 @@ pub enum Unreadable {
     Undecryptable,
 }
 
+impl Body {
+    /// `json` is what `content` was read from.
+    pub fn of(content: &Content, json: String) -> Self {
+        if content.is_shown() { Self::Shown(json) } else { Self::Hidden(json) }
+    }
+}
+
 impl Entry {
     pub fn is_shown(&self) -> bool {
         !matches!(self.body, Body::Hidden(_))
@@ -39,6 +49,11 @@ impl Entry {
             Body::Shown(json) | Body::Hidden(json) => Content::parse(json.as_bytes()).ok(),
             Body::Unreadable(_) | Body::Notice(_) => None,
         }
+    }
+
+    /// What other messages call it, once it is readable.
+    pub fn reference(&self, id: MessageId) -> Option<Reference> {
+        Some(Reference { from: self.from, key: self.content()?.key.unwrap_or(id) })
     }
 }
 
@@ -74,10 +89,22 @@ impl Outgoing {
         self.attempt.as_ref().map_or(self.key, |attempt| attempt.id)
     }
 
+    pub fn content(&self) -> Content {
+        Content::parse(self.content.as_bytes()).unwrap_or_default()
+    }
+
+    pub fn attachment(&self) -> Option<Attachment> {
+        self.content().particulars(FILE)
+    }
+
     /// What an envelope with this id holds. It names the key unless the id is the key.
     pub fn plaintext(&self, id: MessageId) -> String {
-        let content = Content::parse(self.content.as_bytes()).unwrap_or_default();
-        Content { key: (id != self.key).then_some(self.key), ..content }.to_json()
+        Content { key: (id != self.key).then_some(self.key), ..self.content() }.to_json()
+    }
+
+    /// As it stands in for itself until it is sent, under its key.
+    pub fn entry(&self, me: Nick) -> Entry {
+        Entry { from: me, ts: self.written_at, unread_in: None, body: Body::of(&self.content(), self.content.clone()) }
     }
 }
 

@@ -2,12 +2,16 @@
 
 mod account;
 mod chat;
+mod link;
 mod message;
 mod peer;
 mod room;
+mod transfer;
 
 pub use account::Account;
 pub use chat::Chat;
+pub use link::{Bearing, Link};
 pub use message::{Arrival, Attempt, Body, Entry, Outgoing, Unreadable};
 pub use peer::Peer;
 pub use room::{Notice, RoomKey, RoomState};
+pub use transfer::{Cursor, Stage, Transfer};

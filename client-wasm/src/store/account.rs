@@ -23,7 +23,7 @@ impl Store {
             Err(error) if !erase_other || error.code != Code::StorageDamaged => return Err(error),
             _ => (clear_all(), account),
         };
-        writes.extend([Write::Secrets(secrets), Write::record(Table::Meta, ACCOUNT.into(), &account)]);
+        writes.extend([Write::Secrets(secrets), Write::account(&account)]);
         reader.transaction.commit(writes).await
     }
 
@@ -57,10 +57,18 @@ impl Reader {
 }
 
 impl Edit {
-    pub async fn change_account(&mut self, change: &mut dyn FnMut(&mut Account)) -> Result<()> {
-        let mut account = self.reader.fence(self.device).await?;
-        change(&mut account);
-        self.writes.push(Write::record(Table::Meta, ACCOUNT.into(), &account));
-        Ok(())
+    /// What is changed here is written at the commit.
+    pub async fn account(&mut self) -> Result<&mut Account> {
+        let account = match self.account.take() {
+            Some(account) => account,
+            None => self.reader.fence(self.device).await?,
+        };
+        Ok(self.account.insert(account))
+    }
+}
+
+impl Write {
+    pub(super) fn account(account: &Account) -> Self {
+        Self::record(Table::Meta, ACCOUNT.into(), account)
     }
 }

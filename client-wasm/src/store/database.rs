@@ -5,7 +5,7 @@ use futures_util::future::LocalBoxFuture;
 use crate::{Result, crypto::Secrets};
 
 /// The version of everything stored. `docs/storage.md` says when it must rise.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Table {
@@ -17,10 +17,12 @@ pub enum Table {
     Unreadable,
     Peers,
     RoomKeys,
+    Links,
+    Files,
 }
 
 impl Table {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Meta,
         Self::Chats,
         Self::Timelines,
@@ -29,10 +31,13 @@ impl Table {
         Self::Unreadable,
         Self::Peers,
         Self::RoomKeys,
+        Self::Links,
+        Self::Files,
     ];
 
     pub fn name(self) -> &'static str {
-        ["meta", "chats", "timelines", "ids", "outbox", "unreadable", "peers", "room_keys"][self as usize]
+        ["meta", "chats", "timelines", "ids", "outbox", "unreadable", "peers", "room_keys", "links", "files"]
+            [self as usize]
     }
 }
 
@@ -89,6 +94,7 @@ pub trait Transaction {
     fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>>;
     /// The first `limit` values of a span.
     fn values(&self, table: Table, span: Span, limit: u32) -> Pending<Vec<Vec<u8>>>;
+    fn keys(&self, table: Table, span: Span) -> Pending<Vec<String>>;
     fn secrets(&self) -> Pending<Option<Secrets>>;
     /// Applies all of `writes` or none. Succeeds only once they would survive a power cut.
     ///

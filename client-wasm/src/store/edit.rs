@@ -2,7 +2,7 @@
 
 use bare_protocol::{ChatId, DeviceId, MessageId, Nick};
 
-use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, timeline::OpenChat};
+use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, open_chat::OpenChat};
 use crate::{
     Map, Result,
     model::{Account, Chat},
@@ -14,6 +14,8 @@ pub struct Edit {
     pub(super) me: Nick,
     pub(super) device: DeviceId,
     fence: Pending<Account>,
+    /// Once it has been asked for, to be changed.
+    pub(super) account: Option<Account>,
     pub(super) chats: OpenChats,
     pub(super) ids: KnownIds,
     pub(super) writes: Vec<Write>,
@@ -26,6 +28,7 @@ impl Store {
             me: account.nick,
             device: account.device,
             fence: reader.fence(account.device),
+            account: None,
             chats: OpenChats { reader: reader.clone(), open: Map::default() },
             ids: KnownIds::new(&reader),
             writes: Vec::new(),
@@ -39,9 +42,19 @@ impl Edit {
         self.device
     }
 
+    /// Sees what was stored when the edit began.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    pub fn changes_account(&self) -> bool {
+        self.account.is_some()
+    }
+
     /// Returns the new record of each chat that changed.
     pub async fn commit(mut self) -> Result<Vec<Chat>> {
         self.fence.await?;
+        self.writes.extend(self.account.as_ref().map(Write::account));
         let mut changed = Vec::new();
         for (_, chat) in self.chats.open {
             changed.extend(chat.flush(&mut self.writes).await?);
@@ -53,13 +66,8 @@ impl Edit {
         Ok(changed)
     }
 
-    pub async fn mark_read(&mut self, chat: ChatId) -> Result<()> {
-        let chat = self.chats.get(chat).await?;
-        if chat.record().unread > 0 {
-            let record = chat.change();
-            (record.unread, record.reading) = (0, record.reading + 1);
-        }
-        Ok(())
+    pub async fn link_older_entries(&mut self, chat: ChatId) -> Result<()> {
+        self.chats.get(chat).await?.link_older_entries().await
     }
 
     pub async fn set_muted(&mut self, chat: ChatId, muted: bool) -> Result<()> {

@@ -39,7 +39,7 @@ impl Edit {
             let placeholder = chat.take(arrival.id).await?;
             arrival.entry.unread_in = placeholder.and_then(|entry| entry.unread_in);
             if arrival.raw.is_some() {
-                chat.insert(arrival.id, arrival.entry).await?;
+                chat.insert(arrival.id, None, arrival.entry).await?;
                 continue;
             }
             self.writes.push(Write::Delete(Table::Unreadable, key));
@@ -59,10 +59,18 @@ impl Edit {
         Ok(())
     }
 
-    /// Its id and key stay known, so neither a redelivery nor a retry brings it back. False if there is none.
+    /// Its edits, reactions and file go too. Its id and key stay known, so neither a redelivery nor a retry brings it back. False if there is none.
     pub async fn delete_entry(&mut self, chat: ChatId, id: MessageId) -> Result<bool> {
         self.writes.push(Write::Delete(Table::Unreadable, raw_key(chat, id)));
-        Ok(self.chats.get(chat).await?.take(id).await?.is_some())
+        let open = self.chats.get(chat).await?;
+        let Some(entry) = open.take(id).await? else { return Ok(false) };
+        if let Some(message) = entry.reference(id) {
+            for link in open.timeline.links(message).await? {
+                open.take(link.id).await?;
+            }
+            self.delete_file(chat, message);
+        }
+        Ok(true)
     }
 
     /// Fetches, in as few round trips as it can, what admitting and storing `arrivals` will touch.
@@ -83,9 +91,15 @@ impl Edit {
         chats.and(ids)
     }
 
-    /// Stores what has been admitted. False if its id is taken after all, which takes a damaged page of ids.
+    /// Stores what has been admitted. False for a note, or if its id is taken after all, which takes a damaged page.
     pub(super) async fn store(&mut self, arrival: Arrival, on_fresh: OnFresh<'_>) -> Result<bool> {
-        let Arrival { chat: chat_id, id, entry, raw, .. } = arrival;
+        let Arrival { chat: chat_id, id, key, entry, raw } = arrival;
+        if !entry.is_shown()
+            && (chat_id, entry.from) == (ChatId::Dm(self.me), self.me)
+            && self.heed_note(id, &entry.content().unwrap_or_default()).await?
+        {
+            return Ok(false);
+        }
         let chat = self.chats.loaded(chat_id);
         if chat.holds(id).await? {
             return Ok(false);
@@ -93,7 +107,7 @@ impl Edit {
         if entry.from != self.me && matches!(entry.body, Body::Shown(_)) {
             on_fresh(chat_id, id, &entry);
         }
-        chat.insert(id, entry).await?;
+        chat.insert(id, key, entry).await?;
         if let Some(raw) = raw {
             // Its key may have arrived since it was opened.
             chat.change().owe_repair(id);

@@ -60,6 +60,10 @@ impl Transaction for MemoryDatabase {
         done(Ok(self.0.borrow().within(table, span).take(limit as usize).map(|(_, value)| value.clone()).collect()))
     }
 
+    fn keys(&self, table: Table, span: Span) -> Pending<Vec<String>> {
+        done(Ok(self.0.borrow().within(table, span).map(|(key, _)| key.clone()).collect()))
+    }
+
     fn secrets(&self) -> Pending<Option<Secrets>> {
         done(Ok(self.0.borrow().secrets.clone()))
     }

@@ -7,15 +7,19 @@ mod account;
 mod archive;
 mod database;
 mod edit;
+mod files;
 mod inbound;
 mod keys;
 mod known_ids;
 mod memory;
+mod open_chat;
 mod outbox;
+mod own_notes;
 mod page;
 mod pages;
 pub mod record;
 mod rooms;
+mod stretches;
 mod timeline;
 
 use std::rc::Rc;
@@ -25,9 +29,12 @@ use bare_protocol::ChatId;
 pub use database::{Access, Database, End, FORMAT_VERSION, Pending, Span, Table, Transaction, Write};
 pub use edit::Edit;
 pub use memory::MemoryDatabase;
+pub use outbox::Sealed;
 pub use page::Page;
 pub use rooms::Occasion;
 use serde::{Serialize, de::DeserializeOwned};
+pub use stretches::Stretch;
+pub use timeline::Timeline;
 
 use crate::{Result, model::Chat};
 

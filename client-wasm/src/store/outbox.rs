@@ -2,7 +2,7 @@
 //!
 //! Each chat has two lines, pending and failed, so finding the next to send never steps over a failure.
 
-use bare_protocol::{ChatId, Ciphertext, Content, ErrorCode, Iv, KeyId, MessageId, limits::CLOCK_SKEW};
+use bare_protocol::{ChatId, Ciphertext, Content, ErrorCode, Iv, KeyId, MessageId, Reference, limits::CLOCK_SKEW};
 
 use super::{Edit, Reader, Span, Table, Write};
 use crate::{
@@ -11,11 +11,12 @@ use crate::{
         adr017_attempts::{Plan, Setback, next_id, plan},
         adr034_known_ids::Claim,
     },
-    model::{Attempt, Body, Entry, Outgoing},
+    model::{Attempt, Body, Entry, Link, Outgoing},
 };
 
+pub type Sealed = (KeyId, Iv, Ciphertext);
 /// Encrypts a plaintext for the envelope with this id.
-pub type Seal<'a> = &'a dyn Fn(MessageId, &str) -> (KeyId, Iv, Ciphertext);
+pub type Seal<'a> = &'a dyn Fn(MessageId, &str) -> Sealed;
 
 impl Reader {
     /// Pending and failed, in the order typed.
@@ -85,9 +86,10 @@ impl Edit {
     /// The server accepted `message` under `id`, so it moves to the timeline.
     pub async fn accepted(&mut self, chat: ChatId, message: &Outgoing, id: MessageId, ts: u64) -> Result<()> {
         if let Some(stored) = self.still_pending(chat, message).await? {
-            let entry = Entry { from: self.me, ts, unread_in: None, body: Body::Shown(stored.plaintext(id)) };
+            let entry =
+                Entry { from: self.me, ts, unread_in: None, body: Body::of(&stored.content(), stored.plaintext(id)) };
             self.replace_unsent(chat, Some(&stored), None).await?;
-            self.chats.loaded(chat).insert(id, entry).await?;
+            self.chats.loaded(chat).insert(id, Some(stored.key), entry).await?;
         }
         Ok(())
     }
@@ -112,8 +114,11 @@ impl Edit {
                     attempt.follows.min(now.saturating_add(CLOCK_SKEW - 1));
             }
         }
-        if let Setback::Final(reason) = setback {
-            changed.failure = Some(reason);
+        match setback {
+            Setback::Final(reason) => changed.failure = Some(reason),
+            // A file is uploaded before a first attempt.
+            Setback::Passing(ErrorCode::UnknownFile) => changed.attempt = None,
+            _ => {}
         }
         self.replace_unsent(chat, Some(&stored), Some(changed)).await
     }
@@ -128,9 +133,10 @@ impl Edit {
         self.replace_unsent(chat, Some(&failed), Some(pending)).await
     }
 
-    pub async fn discard(&mut self, chat: ChatId, key: MessageId) -> Result<()> {
-        let Some(message) = self.find_unsent(chat, key).await? else { return Ok(()) };
-        self.replace_unsent(chat, Some(&message), None).await
+    pub async fn discard(&mut self, chat: ChatId, key: MessageId) -> Result<Option<Outgoing>> {
+        let Some(message) = self.find_unsent(chat, key).await? else { return Ok(None) };
+        self.delete_file(chat, Reference { from: self.me, key });
+        self.replace_unsent(chat, Some(&message), None).await.map(|()| Some(message))
     }
 
     pub(super) async fn claim(&mut self, id: MessageId, claim: Claim) -> Result<()> {
@@ -155,7 +161,11 @@ impl Edit {
 
     /// Every change to the outbox goes through here, which keeps the chat's record in step with it.
     async fn replace_unsent(&mut self, chat: ChatId, old: Option<&Outgoing>, new: Option<Outgoing>) -> Result<()> {
-        let record = self.chats.get(chat).await?.change();
+        let open = self.chats.get(chat).await?;
+        if let Some(link) = old.or(new.as_ref()).and_then(|message| Link::of(message.key, &message.entry(self.me))) {
+            open.note_amended(link.about).await?;
+        }
+        let record = open.change();
         for (message, step) in [(old, -1), (new.as_ref(), 1)] {
             let Some(message) = message else { continue };
             let count = if message.failure.is_some() { &mut record.failed } else { &mut record.pending };

@@ -84,7 +84,13 @@ impl Page {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (MessageId, &[u8])> {
-        self.entries.iter().map(|(id, value)| (*id, &self.bytes[value.clone()]))
+        self.from(MessageId::MIN)
+    }
+
+    /// The entries at or above `id`.
+    pub fn from(&self, id: MessageId) -> impl DoubleEndedIterator<Item = (MessageId, &[u8])> {
+        let (Ok(start) | Err(start)) = self.find(id);
+        self.entries[start..].iter().map(|(id, value)| (*id, &self.bytes[value.clone()]))
     }
 
     fn find(&self, id: MessageId) -> Result<usize, usize> {

@@ -77,6 +77,21 @@ impl Pages {
         }
     }
 
+    /// Visits the entries from `first` to `last`, oldest first, until `visit` returns false.
+    pub async fn walk(
+        &mut self,
+        first: MessageId,
+        last: MessageId,
+        visit: &mut dyn FnMut(MessageId, &[u8]) -> bool,
+    ) -> Result<()> {
+        let mut next = Some(first);
+        while let Some(from) = next.filter(|from| *from <= last) {
+            let (page, after) = self.page_for(from).await?;
+            next = after.filter(|_| page.from(from).all(|(id, value)| id <= last && visit(id, value)));
+        }
+        Ok(())
+    }
+
     /// The page for `id`, and the id that leads to the page after it.
     pub async fn page_for(&mut self, id: MessageId) -> Result<(&Page, Option<MessageId>)> {
         self.load(id).await?;

@@ -1,12 +1,14 @@
 //! How every stored value is framed: a version byte, the content, and the xxHash32 of both (little-endian).
 //!
 //! A record's content is its struct in postcard, which has no field names. That keeps the module small, and it means
-//! that any change to a struct in `model` is a new format.
+//! that a struct in `model` may only grow at its end. A record from before reads as if zeros followed.
 
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh32::xxh32;
 
 const VERSION: u8 = 1;
+/// The most fields that any record has gained.
+const GROWTH: usize = 7;
 
 /// A buffer to put content in, and then pass to [`finish`].
 pub fn start(capacity: usize) -> Vec<u8> {
@@ -33,10 +35,15 @@ pub fn encode(record: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(content(bytes)?).ok()
+    take(&[content(bytes)?, &[0; GROWTH]].concat()).map(|(record, _)| record)
 }
 
-pub fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
+/// Reads one value off the front of `bytes`, and returns the rest too.
+pub fn take<T: DeserializeOwned>(bytes: &[u8]) -> Option<(T, &[u8])> {
+    postcard::take_from_bytes(bytes).ok()
+}
+
+pub fn append<T: Serialize>(value: &T, bytes: &mut Vec<u8>) {
     postcard::serialize_with_flavor(value, Append(bytes)).expect("a Vec takes any record");
 }
 

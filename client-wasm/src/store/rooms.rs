@@ -2,10 +2,10 @@
 
 use bare_protocol::{ChatId, MessageId, Room, RoomId, limits::ROOM_MEMBERS};
 
-use super::Edit;
+use super::{Edit, record};
 use crate::{
     Result,
-    crypto::{Entropy, random},
+    crypto::{Entropy, random, sha256},
     engine::adr034_known_ids::Claim,
     model::{Body, Entry, Notice, RoomState},
 };
@@ -70,10 +70,17 @@ impl Edit {
             let at = MessageId::new(place.max(after_newest), random(occasion.entropy));
             self.claim(at, Claim::Id).await?;
             let entry = Entry { from: self.me, ts, unread_in: None, body: Body::Notice(notice) };
-            self.chats.loaded(id).insert(at, entry).await?;
+            self.claim(notice_key(&entry).unwrap_or(at), Claim::Key(id, self.me)).await?;
+            self.chats.loaded(id).insert(at, None, entry).await?;
         }
         Ok(())
     }
+}
+
+/// Each device makes its own notices. This key is the same on all, so that merging their histories repeats none.
+pub(super) fn notice_key(entry: &Entry) -> Option<MessageId> {
+    let Body::Notice(notice) = &entry.body else { return None };
+    Some(MessageId::new(entry.ts, *sha256(&record::encode(notice)).first_chunk()?))
 }
 
 /// Only a lying server lists more people than fit one entry, and then all of them must be shown.

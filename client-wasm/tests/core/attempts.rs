@@ -87,6 +87,6 @@ async fn each_reply_has_the_documented_meaning() {
     for (status, code) in [(500, Some(Internal)), (503, Some(Overloaded)), (502, None), (429, None), (401, None)] {
         assert_eq!(refusal(status, code), Setback::Unknown);
     }
-    assert_eq!(refusal(413, None), Setback::Final(Internal));
+    assert_eq!(refusal(413, None), Setback::Final(TooLarge));
     assert_eq!(Setback::of(&Code::Network.into()), Setback::Unknown);
 }

@@ -40,7 +40,7 @@ impl Device {
         let summary = |it: &Outgoing| (it.key, it.id(), it.failure);
         assert_eq!(chat.last_unsent.as_ref().map(summary), unsent.last().map(summary));
         let shown =
-            unsent.iter().map(|it| bare_client::client::view::Message::unsent(dm("bob"), self.account.nick, it));
+            unsent.iter().filter_map(|it| bare_client::client::view::Message::unsent(dm("bob"), self.account.nick, it));
         shown.map(|message| format!("{} {}", message.text.unwrap(), message.state)).collect()
     }
 }

@@ -1,9 +1,6 @@
 //! History across many pages, and what damage to one of them costs.
 
-use bare_client::{
-    model::Arrival,
-    store::{Excerpt, Table},
-};
+use bare_client::{model::Arrival, store::Table};
 use bare_protocol::MessageId;
 
 use crate::{
@@ -30,13 +27,15 @@ async fn rule_17_6_history_sorts_by_id_however_it_arrived() {
     assert!((6..=12).contains(&pages.len()) && pages.iter().all(|page| page.len() < 25_000), "{}", pages.len());
 
     let (reader, mut before, mut paged) = (device.store.read().await.unwrap(), None, Vec::new());
-    while let page @ [(first, _), ..] = &reader.entries(dm("bob"), MessageId::MIN, before, 70).await.unwrap()[..] {
+    while let page @ [(first, _), ..] =
+        &reader.timeline(dm("bob")).newest(MessageId::MIN, before, 70).await.unwrap()[..]
+    {
         assert_eq!(page.len(), 70.min(600 - paged.len()));
         before = Some(*first);
         paged.splice(..0, page.iter().map(|(id, _)| *id));
     }
     assert_eq!(paged, Vec::from_iter((0..600).map(id)));
-    assert_eq!(reader.entries(dm("bob"), id(590), None, 70).await.unwrap().len(), 10);
+    assert_eq!(reader.timeline(dm("bob")).newest(id(590), None, 70).await.unwrap().len(), 10);
     assert!(!device.saw_damage.get());
 }
 
@@ -90,8 +89,8 @@ async fn history_copied_a_page_at_a_time_is_whole_and_can_still_be_repaired() {
     new.receive(numbered([7])).await;
     let (mut next, mut added) = (Some(MessageId::MIN), Vec::new());
     while let Some(from) = next {
-        let mut excerpt = Excerpt { chat: dm("bob"), room: None, entries: Vec::new(), raw: Vec::new() };
-        next = old.store.read().await.unwrap().extend_excerpt(&mut excerpt, from).await.unwrap();
+        let excerpt;
+        (excerpt, next) = old.store.read().await.unwrap().excerpt(dm("bob"), from).await.unwrap();
         assert!(next.is_none_or(|next| next > from));
         added.push(new.edit(async |edit| edit.merge(excerpt).await).await);
     }

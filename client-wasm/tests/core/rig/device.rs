@@ -51,6 +51,7 @@ impl Device {
             enrolled: true,
             last_online: None,
             push: None,
+            transfer: None,
         };
         let secrets = Secrets::import(&Self::keys()).await.unwrap();
         store.sign_in(account.clone(), secrets.clone(), false).await.unwrap();
@@ -87,7 +88,8 @@ impl Device {
 
     /// The text of every shown message, with `?` for an unreadable one.
     pub async fn texts(&self, chat: ChatId) -> Vec<String> {
-        let entries = self.store.read().await.unwrap().entries(chat, MessageId::MIN, None, usize::MAX).await.unwrap();
+        let entries =
+            self.store.read().await.unwrap().timeline(chat).newest(MessageId::MIN, None, usize::MAX).await.unwrap();
         entries.iter().map(|(id, entry)| Message::stored(chat, *id, entry).text.unwrap_or("?".into())).collect()
     }
 

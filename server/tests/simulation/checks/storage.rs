@@ -7,7 +7,7 @@ use std::{
 
 use bare_client::{
     model::{Body, Entry},
-    store::{End, Excerpt, Page, Reader, Span, Table, Transaction, Write},
+    store::{End, Page, Reader, Span, Table, Transaction, Write},
 };
 use bare_protocol::{ChatId, Content, MessageId, Nick};
 
@@ -99,7 +99,9 @@ impl StorageAudit {
                 let is_news = |id: &MessageId| chat.entries[id].from != me && !self.importing.get();
                 chat.since_reading.extend(added.into_iter().filter(is_news));
             }
-            let is_shown = |id: &&MessageId| chat.entries.get(id).is_some_and(Entry::is_shown);
+            let is_shown = |id: &&MessageId| {
+                chat.entries.get(id).is_some_and(|entry| entry.is_shown() && entry.ts >= record.read_before)
+            };
             let recount = chat.since_reading.iter().filter(is_shown).count();
             assert_eq!(record.unread as usize, recount, "check 4: the unread count of {id} is not a recount");
             seen.chats.insert(id, chat);
@@ -146,10 +148,11 @@ impl Seen {
 
 /// Hidden ones too.
 fn entries(stored: &Reader, chat: ChatId) -> BTreeMap<MessageId, Entry> {
-    let (mut all, mut next) =
-        (Excerpt { chat, room: None, entries: Vec::new(), raw: Vec::new() }, Some(MessageId::MIN));
+    let (mut all, mut next) = (BTreeMap::new(), Some(MessageId::MIN));
     while let Some(from) = next {
-        next = at_once(stored.extend_excerpt(&mut all, from)).unwrap();
+        let excerpt;
+        (excerpt, next) = at_once(stored.excerpt(chat, from)).unwrap();
+        all.extend(excerpt.entries);
     }
-    all.entries.into_iter().collect()
+    all
 }

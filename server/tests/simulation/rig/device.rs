@@ -57,12 +57,12 @@ impl Device {
     pub fn go_offline(&self) {
         self.network.every("", Fate::Lost);
         self.network.cut_streams();
-        self.signal(&Signal::Offline);
+        self.signal(&Signal::NetworkChanged);
     }
 
     pub fn go_online(&self) {
         self.network.mend();
-        self.signal(&Signal::Online);
+        self.signal(&Signal::NetworkChanged);
     }
 
     pub fn account(&self) -> Option<Account> {

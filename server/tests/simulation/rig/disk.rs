@@ -130,6 +130,10 @@ impl Transaction for Turn {
         self.rows().values(table, span, limit)
     }
 
+    fn keys(&self, table: Table, span: Span) -> Pending<Vec<String>> {
+        self.rows().keys(table, span)
+    }
+
     fn secrets(&self) -> Pending<Option<Secrets>> {
         self.rows().secrets()
     }

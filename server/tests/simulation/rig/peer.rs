@@ -98,7 +98,8 @@ impl Peer {
         let login = self.token.map(|token| ("authorization", format!("Bearer {token}")));
         let headers = login.into_iter().chain(self.device.map(|id| (DEVICE_HEADER, id.to_string()))).collect();
         let (url, body) = (format!("{URL}/api/{path}"), (!body.is_null()).then(|| body.to_string()));
-        let Some(answer) = self.relay.answer(&Request { method, url, headers, body, endless: false }) else {
+        let Some(answer) = self.relay.answer(&Request { method, url, headers, body, upload: None, uncached: false })
+        else {
             return (0, Value::Null);
         };
         (answer.response.status().as_u16(), serde_json::from_str(&answer.text.unwrap()).unwrap_or_default())

@@ -96,7 +96,7 @@ impl Relay {
         // An address for each request, so that setting up a world never meets the limits on signing in.
         let address = Ipv4Addr::from_bits(self.requests.replace(self.requests.get() + 1)).into();
         let mut response = at_once(self.server.borrow().as_ref()?.respond(http, address));
-        if request.endless && response.status().is_success() {
+        if route(request).starts_with("GET events") && response.status().is_success() {
             return Some(Answer { response, text: None });
         }
         let text = String::from_utf8(at_once(response.body_mut().collect()).unwrap().to_bytes().into()).unwrap();

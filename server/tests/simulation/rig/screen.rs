@@ -37,6 +37,7 @@ impl Screen {
                 self.chats.take();
                 timelines.iter().for_each(|timeline| timeline.stale.notify_one());
             }
+            Update::Upload(_) | Update::Transfer(_) => {}
             Update::Status(status) => self.statuses.borrow_mut().push(status.into()),
             Update::Chats(chats) => {
                 for chat in chats.changed {
@@ -66,7 +67,7 @@ impl Timeline {
 
     pub(super) async fn follow(self: Rc<Self>) {
         loop {
-            match self.window.refresh().await {
+            match self.window.refresh(false).await {
                 Ok(splice) => {
                     self.apply(splice);
                     self.stale.notified().await;
@@ -76,7 +77,7 @@ impl Timeline {
         }
     }
 
-    pub(super) fn apply(&self, Splice { before, from, to, after }: Splice) {
+    pub(super) fn apply(&self, Splice { before, from, to, after, .. }: Splice) {
         self.messages.replace_with(|old| before.into_iter().chain(old.drain(from..to)).chain(after).collect());
     }
 }

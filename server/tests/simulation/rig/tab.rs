@@ -141,7 +141,7 @@ impl Tab {
 
     /// Keeps a live view of the chat, as an application does.
     pub fn watch(&self, chat: ChatId) -> Rc<Timeline> {
-        let timeline = Rc::new(Timeline::new(chat, self.client.window(chat)));
+        let timeline = Rc::new(Timeline::new(chat, self.client.window(chat, None)));
         self.screen.timelines.borrow_mut().push(timeline.clone());
         self.page.process.spawn(Box::pin(timeline.clone().follow()));
         timeline

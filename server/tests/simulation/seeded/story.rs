@@ -178,7 +178,7 @@ impl Story {
 
 fn delete_something(tab: &Tab, chat: ChatId) {
     let Some(stored) = tab.disk.inspect() else { return };
-    if let Some((id, entry)) = pick(&at_once(stored.entries(chat, MessageId::MIN, None, 5)).unwrap()) {
+    if let Some((id, entry)) = pick(&at_once(stored.timeline(chat).newest(MessageId::MIN, None, 5)).unwrap()) {
         tab.start_deleting(&Message::stored(chat, id, &entry));
     }
 }

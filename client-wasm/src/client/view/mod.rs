@@ -1,14 +1,18 @@
 //! What applications see. These serialise to the types of `js/types.ts`, and are made only for what is being watched.
 
-use bare_protocol::{ChatId, DeviceId, MessageId, Name, Nick, Reference};
-use serde::Serialize;
-use serde_json::value::RawValue;
+mod message;
+mod notice;
+
+use bare_protocol::{ChatId, DeviceId, FileId, MessageId, Nick};
+pub use message::{Attachment, Message, Reaction, Version};
+pub use notice::Notice;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Code, Map,
+    Map,
     crypto::fingerprint,
     engine::{self, Backlog, Connection, Problem},
-    model::{self, Body, Chat, Entry, Outgoing, Peer, Unreadable},
+    model::{self, Chat, Peer, Stage},
 };
 
 #[derive(Debug, Serialize)]
@@ -20,6 +24,49 @@ pub enum Update {
     Chats(Chats),
     /// Readable messages from other people, each reported once by the tab that stored it.
     Messages(Vec<Message>),
+    Upload(Upload),
+    Transfer(Option<Transfer>),
+}
+
+/// In bytes. A total of zero means that it is over.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Upload {
+    pub id: FileId,
+    pub sent: u32,
+    pub total: u32,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Transfer {
+    pub state: &'static str,
+    pub code: Option<String>,
+    /// In thousandths.
+    pub progress: u32,
+    pub added: u32,
+}
+
+impl Transfer {
+    pub fn new(transfer: &model::Transfer) -> Option<Self> {
+        let state = match transfer.stage {
+            Stage::Waiting => "waiting",
+            Stage::Receiving => "receiving",
+            Stage::Received => "received",
+            Stage::Heard => return None,
+            Stage::Asked => "asked",
+            Stage::Sending => "sending",
+            Stage::Sent => "sent",
+            Stage::Stopped => "stopped",
+        };
+        let mut code = String::new();
+        for (place, letter) in transfer.code.chars().enumerate() {
+            if place > 0 && place % 4 == 0 {
+                code.push('-');
+            }
+            code.push(letter);
+        }
+        let code = Some(code).filter(|_| transfer.stage == Stage::Waiting);
+        Some(Self { state, code, progress: transfer.progress, added: transfer.added })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -88,7 +135,7 @@ pub struct Chats {
 impl Chats {
     pub fn new(chats: &Map<ChatId, Chat>, changed: Vec<ChatId>, me: Nick) -> Self {
         let recency = |chat: &Chat| {
-            let (stored, unsent) = (chat.last.as_ref().map(|(id, _)| *id), chat.last_unsent.as_ref().map(Outgoing::id));
+            let (stored, unsent) = (chat.last.as_ref().map(|(id, _)| *id), last_unsent(chat, me).map(|last| last.id));
             stored.max(unsent).or(chat.is_joined().then_some(chat.newest)).filter(|_| !chat.came_to_nothing())
         };
         let mut listed = Vec::<(MessageId, &ChatId)>::new();
@@ -112,6 +159,7 @@ pub struct ChatSummary {
     pub id: ChatId,
     pub title: String,
     pub unread: u32,
+    pub unread_from: Option<MessageId>,
     pub last: Option<Message>,
     pub muted: bool,
     pub room: Option<Room>,
@@ -136,12 +184,16 @@ impl ChatSummary {
             (ChatId::Room(id), None) => (id.to_string(), Vec::new()),
         };
         people.retain(|nick| all.get(&ChatId::Dm(*nick)).is_some_and(|direct| direct.key_changed));
-        let unsent = chat.last_unsent.as_ref().map(|message| Message::unsent(chat.id, me, message));
+        let stored = chat.last.as_ref().map(|(id, entry)| {
+            let message = Message::stored(chat.id, *id, entry);
+            Message { text: chat.last_edit.clone().or(message.text), ..message }
+        });
         Self {
             id: chat.id,
             title,
             unread: chat.unread,
-            last: unsent.or_else(|| chat.last.as_ref().map(|(id, entry)| Message::stored(chat.id, *id, entry))),
+            unread_from: chat.first_unread.filter(|_| chat.unread > 0),
+            last: last_unsent(chat, me).or(stored),
             muted: chat.muted,
             room: chat.room.as_ref().map(|room| Room {
                 owner: room.owner,
@@ -153,100 +205,18 @@ impl ChatSummary {
     }
 }
 
+fn last_unsent(chat: &Chat, me: Nick) -> Option<Message> {
+    Message::unsent(chat.id, me, chat.last_unsent.as_ref()?)
+}
+
 /// The new list is `before`, then the old list's items `from..to`, then `after`.
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Splice {
     pub before: Vec<Message>,
     pub from: usize,
     pub to: usize,
     pub after: Vec<Message>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Message {
-    pub id: MessageId,
-    pub key: MessageId,
-    pub chat: ChatId,
-    pub kind: &'static str,
-    pub from: Nick,
-    pub ts: u64,
-    pub state: &'static str,
-    pub text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub notice: Option<Notice>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reply_to: Option<Reference>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub data: Option<Box<RawValue>>,
-}
-
-impl Message {
-    pub fn stored(chat: ChatId, id: MessageId, entry: &Entry) -> Self {
-        let content = entry.content().unwrap_or_default();
-        let message = Self {
-            id,
-            key: content.key.unwrap_or(id),
-            chat,
-            kind: "text",
-            from: entry.from,
-            ts: entry.ts.min(MessageId::MAX.time()),
-            state: "sent",
-            text: Some(content.text),
-            reason: None,
-            notice: None,
-            reply_to: content.refers_to,
-            data: content.data,
-        };
-        match &entry.body {
-            Body::Shown(_) | Body::Hidden(_) => message,
-            Body::Unreadable(reason) => {
-                let reason = if *reason == Unreadable::NoKey { Code::NoKey } else { Code::Undecryptable };
-                Self { state: "unreadable", text: None, reason: Some(reason.as_str()), ..message }
-            }
-            Body::Notice(notice) => {
-                let (notice, text) = Notice::worded(notice.clone());
-                Self { kind: "notice", text: Some(text), notice: Some(notice), ..message }
-            }
-        }
-    }
-
-    pub fn unsent(chat: ChatId, me: Nick, message: &Outgoing) -> Self {
-        let entry =
-            Entry { from: me, ts: message.written_at, unread_in: None, body: Body::Shown(message.content.clone()) };
-        Self {
-            key: message.key,
-            state: if message.failure.is_some() { "failed" } else { "pending" },
-            reason: message.failure.map(|code| code.as_str()),
-            ..Self::stored(chat, message.id(), &entry)
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "type", rename_all = "camelCase")]
-pub enum Notice {
-    Entered { nicks: Vec<Nick> },
-    Joined { nicks: Vec<Nick> },
-    Left { nicks: Vec<Nick> },
-    Owner { nick: Nick },
-    Renamed { name: Name },
-    Exited,
-}
-
-impl Notice {
-    fn worded(notice: model::Notice) -> (Self, String) {
-        let list = |nicks: &[Nick]| nicks.iter().map(|nick| format!("@{nick}")).collect::<Vec<_>>().join(", ");
-        let (text, notice) = match notice {
-            model::Notice::Entered(nicks) => (format!("In this room: {}", list(&nicks)), Self::Entered { nicks }),
-            model::Notice::Joined(nicks) => (format!("{} joined", list(&nicks)), Self::Joined { nicks }),
-            model::Notice::Left(nicks) => (format!("{} left", list(&nicks)), Self::Left { nicks }),
-            model::Notice::Owner(nick) => (format!("@{nick} now owns the room"), Self::Owner { nick }),
-            model::Notice::Renamed(name) => (format!("The room is now called {name}"), Self::Renamed { name }),
-            model::Notice::Exited => ("You are no longer in this room".into(), Self::Exited),
-        };
-        (notice, text)
-    }
+    /// The list stops short of the chat's end.
+    pub has_newer: bool,
 }

@@ -2,10 +2,15 @@
 //!
 //! Every call runs as a task of its own, so a listener may call back into the client.
 
+mod chat;
+mod cursors;
+
 use std::rc::Rc;
 
-use bare_protocol::{ChatId, Content, Nick, Reference, RoomId, read_json};
-use futures_util::{FutureExt, future::LocalBoxFuture, lock::Mutex};
+use bare_protocol::{ChatId, Nick, read_json};
+use chat::CoreChat;
+use cursors::{CoreExport, CoreSearch};
+use futures_util::{FutureExt, future::LocalBoxFuture};
 use js_sys::{Function, JSON, Promise, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -15,7 +20,7 @@ use web_sys::Blob;
 use crate::{
     Code, Error,
     browser::{Browser, IndexedDb},
-    client::{self, Client, Import, typed},
+    client::{Client, Import, typed},
     to_json,
 };
 
@@ -93,6 +98,11 @@ impl Core {
         })
     }
 
+    pub fn search(&self, query: &str, chat: Option<String>) -> Result<CoreSearch, JsValue> {
+        let chat = chat.map(|id| typed::chat(&id)).transpose().map_err(thrown)?;
+        Ok(CoreSearch { client: self.client.clone(), search: Rc::new(self.client.search(query, chat).into()) })
+    }
+
     pub fn person(&self, nick: String) -> Promise {
         call(&self.client, async move |client| client.person(typed::nick(&nick)?).await)
     }
@@ -131,6 +141,18 @@ impl Core {
         })
     }
 
+    pub fn request_history(&self) -> Promise {
+        call(&self.client, async |client| client.request_history().await)
+    }
+
+    pub fn approve_history(&self, code: String) -> Promise {
+        call(&self.client, async move |client| client.approve_history(&code).await)
+    }
+
+    pub fn end_transfer(&self) -> Promise {
+        call(&self.client, async |client| client.end_transfer().await)
+    }
+
     pub fn export_archive(&self, on_progress: Function) -> CoreExport {
         CoreExport { client: self.client.clone(), export: Rc::default(), on_progress }
     }
@@ -147,145 +169,6 @@ impl Core {
         };
         let on_progress = Box::new(move |fraction: f64| _ = on_progress.call1(&JsValue::NULL, &fraction.into()));
         call(&self.client, async move |client| client.import(Import { size, read: Box::new(read), on_progress }).await)
-    }
-}
-
-#[wasm_bindgen]
-pub struct CoreChat {
-    client: Client,
-    id: ChatId,
-}
-
-#[wasm_bindgen]
-impl CoreChat {
-    pub fn id(&self) -> String {
-        self.id.to_string()
-    }
-
-    /// `data` is JSON.
-    pub fn send(
-        &self,
-        text: String,
-        reply_from: Option<String>,
-        reply_key: Option<String>,
-        data: Option<String>,
-    ) -> Promise {
-        self.call(async move |client, chat| {
-            let reference = |(from, key): (String, String)| -> Outcome<_> {
-                Ok(Reference { from: typed::nick(&from)?, key: typed::argument("replyTo.key", &key)? })
-            };
-            let refers_to = reply_from.zip(reply_key).map(reference).transpose()?;
-            let data = data
-                .map(|json| read_json(&json).ok_or_else(|| Error::argument("data", "it is not JSON")))
-                .transpose()?;
-            client.send(chat, Content { text, refers_to, data, ..Content::default() }).await
-        })
-    }
-
-    pub fn history(&self, before: Option<String>, limit: usize) -> Promise {
-        self.call(async move |client, chat| {
-            client.history(chat, before.map(|id| typed::argument("before", &id)).transpose()?, limit).await
-        })
-    }
-
-    pub fn window(&self) -> CoreWindow {
-        CoreWindow { client: self.client.clone(), window: Rc::new(self.client.window(self.id)) }
-    }
-
-    pub fn mark_read(&self) -> Promise {
-        self.call(async |client, chat| client.mark_read(chat).await)
-    }
-
-    pub fn retry(&self, key: String) -> Promise {
-        self.call(async move |client, chat| client.retry(chat, typed::argument("key", &key)?).await)
-    }
-
-    pub fn delete_message(&self, id: String, key: String) -> Promise {
-        self.call(async move |client, chat| {
-            client
-                .delete_message(chat, typed::argument("message.id", &id)?, typed::argument("message.key", &key)?)
-                .await
-        })
-    }
-
-    pub fn draft(&self) -> Promise {
-        self.call(async |client, chat| client.draft(chat).await)
-    }
-
-    pub fn save_draft(&self, text: String) -> Promise {
-        self.call(async move |client, chat| client.save_draft(chat, &text).await)
-    }
-
-    pub fn set_muted(&self, muted: bool) -> Promise {
-        self.call(async move |client, chat| client.set_muted(chat, muted).await)
-    }
-
-    pub fn change_members(&self, add: Vec<String>, remove: Vec<String>) -> Promise {
-        self.call(async move |client, chat| client.change_members(room(chat)?, &nicks(&add)?, &nicks(&remove)?).await)
-    }
-
-    pub fn rename(&self, name: String) -> Promise {
-        self.call(async move |client, chat| client.rename_room(room(chat)?, typed::room_name(&name)?).await)
-    }
-
-    pub fn leave(&self) -> Promise {
-        self.call(async |client, chat| client.leave_room(room(chat)?).await)
-    }
-
-    pub fn delete_room(&self) -> Promise {
-        self.call(async |client, chat| client.delete_room(room(chat)?).await)
-    }
-
-    fn call<T: Serialize, F: Future<Output = Outcome<T>> + 'static>(
-        &self,
-        work: impl FnOnce(Client, ChatId) -> F,
-    ) -> Promise {
-        call(&self.client, |client| work(client, self.id))
-    }
-}
-
-#[wasm_bindgen]
-pub struct CoreWindow {
-    client: Client,
-    window: Rc<client::Window>,
-}
-
-#[wasm_bindgen]
-impl CoreWindow {
-    pub fn refresh(&self) -> Promise {
-        let window = self.window.clone();
-        call(&self.client, async move |_| window.refresh().await)
-    }
-
-    pub fn load_older(&self) -> Promise {
-        let window = self.window.clone();
-        call(&self.client, async move |_| window.load_older().await)
-    }
-}
-
-#[wasm_bindgen]
-pub struct CoreExport {
-    client: Client,
-    export: Rc<Mutex<Option<client::Export>>>,
-    on_progress: Function,
-}
-
-#[wasm_bindgen]
-impl CoreExport {
-    /// Resolves with the next bytes, or `undefined` at the end.
-    pub fn next(&self) -> Promise {
-        let (client, export, on_progress) = (self.client.clone(), self.export.clone(), self.on_progress.clone());
-        let work = async move {
-            let mut started = export.lock().await;
-            let export = match &mut *started {
-                Some(export) => export,
-                None => started.insert(client.export().await?),
-            };
-            let bytes = export.next().await?;
-            _ = on_progress.call1(&JsValue::NULL, &export.progress().into());
-            Ok(bytes.map(|bytes| Uint8Array::from(&bytes[..])).into())
-        };
-        promise(self.client.clone(), Box::pin(work))
     }
 }
 
@@ -317,11 +200,4 @@ fn to_js(value: &impl Serialize) -> JsValue {
 
 fn nicks(texts: &[String]) -> Outcome<Vec<Nick>> {
     texts.iter().map(|text| typed::nick(text)).collect()
-}
-
-fn room(chat: ChatId) -> Outcome<RoomId> {
-    match chat {
-        ChatId::Room(id) => Ok(id),
-        ChatId::Dm(_) => Err(Error::argument("id", "only a room can do this")),
-    }
 }

@@ -1,0 +1,86 @@
+//! Removes from a photo where it was taken. The picture is not encoded again, and keeps its orientation.
+//!
+//! Containers differ, but what they carry does not: Exif is a small TIFF file and XMP is XML. Both are found by their
+//! marks and blanked where they lie, so no offset moves, and a picture embedded in another is cleaned too.
+
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+/// Goes by the bytes, not by the name or type. Anything but a photo is left as it is.
+pub fn without_location(mut file: Vec<u8>) -> Vec<u8> {
+    if let Some(chunks) = file.strip_prefix(PNG) {
+        return png_without_metadata(chunks);
+    }
+    let brands: [&[u8]; 5] = [b"ftyphe", b"ftypavi", b"ftypmif", b"ftypmsf", b"JXL "];
+    let is_photo = matches!(file[..], [0xff, 0xd8, 0xff, ..] | [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..])
+        || has(&file, 8, b"WEBP")
+        || brands.iter().any(|brand| has(&file, 4, brand));
+    for at in 0..if is_photo { file.len() } else { 0 } {
+        let rest = &mut file[at..];
+        match *rest {
+            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => _ = blank_gps(rest),
+            // XMP and IPTC in a JPEG go by the segment, since a long one is cut into several.
+            [0xff, 0xe1 | 0xed, high, low, ..] if has(rest, 4, b"http://ns.adobe") || has(rest, 4, b"Photoshop 3") => {
+                fill(rest, 4, usize::from(u16::from_be_bytes([high, low])).saturating_sub(2), 0);
+            }
+            [b'<', b'r', ..] if rest.starts_with(b"<rdf:RDF") => {
+                let end = rest.windows(10).position(|window| window == b"</rdf:RDF>");
+                fill(rest, 0, end.map_or(0, |end| end + 10), b' ');
+            }
+            // The film in a motion photo.
+            [0, 0, 0, size, 0xa9, b'x', b'y', b'z', _, _, _, _, b'+' | b'-', ..] => {
+                fill(rest, 12, usize::from(size).saturating_sub(12), 0);
+            }
+            _ => {}
+        }
+    }
+    file
+}
+
+/// Empties the GPS directory of a TIFF structure.
+fn blank_gps(tiff: &mut [u8]) -> Option<()> {
+    const GPS_POINTER: usize = 0x8825;
+    let big_endian = tiff[0] == b'M';
+    let number = |tiff: &[u8], at: usize, size: usize| {
+        let bytes = tiff.get(at..at.checked_add(size)?)?.iter();
+        let push = |number, byte: &u8| number << 8 | usize::from(*byte);
+        Some(if big_endian { bytes.fold(0, push) } else { bytes.rfold(0, push) })
+    };
+    // An entry is a tag (2 bytes), a type (2), a count (4), and then the value or where it is (4).
+    let entries = |tiff: &[u8], directory| Some((0..number(tiff, directory, 2)?).map(move |n| directory + 2 + 12 * n));
+    let is_pointer =
+        |&entry: &usize| number(tiff, entry, 2) == Some(GPS_POINTER) && number(tiff, entry + 4, 4) == Some(1);
+    let gps = number(tiff, entries(tiff, number(tiff, 4, 4)?)?.find(is_pointer)? + 8, 4)?;
+    for entry in entries(tiff, gps)? {
+        let unit = [1, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8].get(number(tiff, entry + 2, 2)?).unwrap_or(&1);
+        let size = number(tiff, entry + 4, 4)?.saturating_mul(*unit);
+        if size > 4 {
+            fill(tiff, number(tiff, entry + 8, 4)?, size, 0);
+        }
+        fill(tiff, entry, 12, 0);
+    }
+    fill(tiff, gps, 2, 0);
+    Some(())
+}
+
+/// Here metadata may be compressed and has a checksum, so its chunks are left out.
+fn png_without_metadata(mut chunks: &[u8]) -> Vec<u8> {
+    let mut file = PNG.to_vec();
+    while let Some(length) = chunks.first_chunk() {
+        let chunk;
+        (chunk, chunks) = chunks.split_at((u32::from_be_bytes(*length) as usize).saturating_add(12).min(chunks.len()));
+        if ![b"eXIf", b"tEXt", b"zTXt", b"iTXt", b"zxIf"].iter().any(|name| has(chunk, 4, *name)) {
+            file.extend_from_slice(chunk);
+        }
+    }
+    file
+}
+
+fn has(bytes: &[u8], at: usize, mark: &[u8]) -> bool {
+    bytes.get(at..).is_some_and(|rest| rest.starts_with(mark))
+}
+
+fn fill(bytes: &mut [u8], at: usize, length: usize, byte: u8) {
+    if let Some(part) = bytes.get_mut(at..at.saturating_add(length)) {
+        part.fill(byte);
+    }
+}

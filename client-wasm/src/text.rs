@@ -1,0 +1,107 @@
+//! Unicode forms of text. A browser has the tables, which would outweigh the rest of the module.
+
+pub use platform::{nfc, nfkc};
+
+/// Code points from here on have neither case nor accents.
+const FOLDED: usize = 0x2_0000;
+/// In the scripts of India and South-East Asia, marks are vowels.
+const VOWEL_MARKS: std::ops::Range<char> = '\u{900}'..'\u{1800}';
+
+/// Rewrites text without case and accents, in any script.
+pub struct Folder {
+    /// For each code point met so far: where its folded form starts in `forms`, and in the low byte its length.
+    places: Vec<u32>,
+    forms: String,
+    folded: String,
+}
+
+impl Default for Folder {
+    fn default() -> Self {
+        // No form starts at 0, which stands for "not met".
+        Self { places: vec![0; FOLDED], forms: " ".into(), folded: String::new() }
+    }
+}
+
+impl Folder {
+    pub fn fold(&mut self, mut text: &str) -> &str {
+        self.folded.clear();
+        loop {
+            let ascii;
+            (ascii, text) = text.split_at(text.bytes().position(|byte| byte >= 0x80).unwrap_or(text.len()));
+            self.folded.push_str(ascii);
+            let mut chars = text.chars();
+            let Some(letter) = chars.next() else { break };
+            text = chars.as_str();
+            match self.places.get_mut(letter as usize) {
+                None => self.folded.push(letter),
+                Some(place) => {
+                    if *place == 0 {
+                        let form = folded_form(letter);
+                        *place = (self.forms.len() << 8 | form.len()) as u32;
+                        self.forms.push_str(&form);
+                    }
+                    self.folded.push_str(&self.forms[*place as usize >> 8..][..*place as usize & 0xff]);
+                }
+            }
+        }
+        self.folded.make_ascii_lowercase();
+        &self.folded
+    }
+}
+
+fn folded_form(letter: char) -> String {
+    if VOWEL_MARKS.contains(&letter) {
+        return platform::caseless(letter.encode_utf8(&mut [0; 4]), false);
+    }
+    let form = platform::caseless(letter.encode_utf8(&mut [0; 4]), true);
+    // Unicode takes a stroke for part of the letter, and keyboards differ in their quotes.
+    match form.as_str() {
+        "ł" => "l",
+        "ø" => "o",
+        "đ" => "d",
+        "ħ" => "h",
+        "ß" => "ss",
+        "‘" | "’" => "'",
+        "“" | "”" => "\"",
+        other => other,
+    }
+    .into()
+}
+
+#[cfg(target_arch = "wasm32")]
+mod platform {
+    use js_sys::{JsString, RegExp};
+
+    pub fn nfc(text: &str) -> String {
+        JsString::from(text).normalize("NFC").into()
+    }
+
+    pub fn nfkc(text: &str) -> String {
+        JsString::from(text).normalize("NFKC").into()
+    }
+
+    /// Going through upper case makes "ς" and "σ" alike.
+    pub fn caseless(text: &str, drop_marks: bool) -> String {
+        let text = JsString::from(text).normalize("NFKD");
+        let text = if drop_marks { text.replace_by_pattern(&RegExp::new(r"\p{M}", "gu"), "") } else { text };
+        text.to_upper_case().to_lower_case().into()
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+mod platform {
+    use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+    pub fn nfc(text: &str) -> String {
+        text.nfc().collect()
+    }
+
+    pub fn nfkc(text: &str) -> String {
+        text.nfkc().collect()
+    }
+
+    pub fn caseless(text: &str, drop_marks: bool) -> String {
+        let letters = text.nfkd().filter(|letter| !(drop_marks && is_combining_mark(*letter)));
+        letters.collect::<String>().to_uppercase().to_lowercase()
+    }
+}
