@@ -63,16 +63,16 @@ impl Ledger {
     }
 
     /// Is given each request that succeeds, as the server answers it.
-    pub fn observe(&self, caller: Nick, request: &Request, reply: &str) {
+    pub fn observe(&self, caller: Nick, request: &Request, reply: &[u8]) {
         let books = &mut *self.0.borrow_mut();
         match route(request).split([' ', '/']).collect::<Vec<_>>()[..] {
             ["POST", "messages"] => books.accept(caller, serde_json::from_str(request.body.as_ref().unwrap()).unwrap()),
             ["POST", "devices"] => {
-                _ = books.devices.insert(serde_json::from_str::<DeviceAdded>(reply).unwrap().id, caller)
+                _ = books.devices.insert(serde_json::from_slice::<DeviceAdded>(reply).unwrap().id, caller)
             }
             ["DELETE", "devices", id] => books.remove_device(id.parse().unwrap()),
             ["POST", "rooms"] | ["POST", "rooms", _, "members"] => {
-                let room: Room = serde_json::from_str(reply).unwrap();
+                let room: Room = serde_json::from_slice(reply).unwrap();
                 books.rooms.insert(room.id, room.members);
             }
             ["POST", "rooms", id, "leave"] => {

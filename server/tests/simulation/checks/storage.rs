@@ -55,8 +55,8 @@ impl StorageAudit {
         self.seen.borrow().deleted.contains(&id)
     }
 
-    pub fn text_of_attempt(&self, id: MessageId) -> String {
-        self.attempts.borrow().get(&id).expect("an attempt's id is stored before its request").clone()
+    pub fn text_of_attempt(&self, id: MessageId) -> Option<String> {
+        self.attempts.borrow().get(&id).cloned()
     }
 
     pub fn check_ack(&self, rows: &dyn Transaction, ids: &[String]) {

@@ -12,6 +12,7 @@ use bare_client::{
 use bare_protocol::{
     Nick,
     api::{Ack, DEVICE_HEADER, SendMessage},
+    kinds::{HISTORY, READ},
 };
 
 use super::{
@@ -20,6 +21,7 @@ use super::{
     lock::Lock,
     network::Network,
     page::Page,
+    peer::open_own,
     relay::{Relay, at_once, header, route},
 };
 use crate::checks::AccountPace;
@@ -113,8 +115,20 @@ impl Device {
                 self.pace.check_ack(&self.name, &page.pace, page.holds_lock(), self.relay.started.get());
             }
             "POST messages" => {
-                let id = serde_json::from_str::<SendMessage>(body).unwrap().id.valid().unwrap();
-                self.relay.ledger.attempted(id, self.disk.audit.text_of_attempt(id));
+                let request: SendMessage = serde_json::from_str(body).unwrap();
+                let id = request.id.clone().valid().unwrap();
+                match self.disk.audit.text_of_attempt(id) {
+                    Some(text) => self.relay.ledger.attempted(id, text),
+                    // Only a note to one's own devices goes past the outbox.
+                    None => {
+                        let kind = open_own(self.nick, &request).and_then(|note| note.kind);
+                        assert!(
+                            matches!(kind.as_deref(), Some(READ | HISTORY)),
+                            "{id} is not stored before its request"
+                        );
+                        assert!(request.quiet, "the note {id} is not quiet");
+                    }
+                }
             }
             _ => {}
         }

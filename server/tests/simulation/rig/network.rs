@@ -6,7 +6,10 @@ use std::{
     rc::{Rc, Weak},
 };
 
-use bare_client::{Code, Result, host::Request};
+use bare_client::{
+    Code, Result,
+    host::{Request, Upload},
+};
 use bare_protocol::{ErrorCode, Event};
 use bare_server::{Body, Response};
 use tokio::sync::oneshot;
@@ -21,7 +24,7 @@ use super::{
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     Delivered,
-    /// It fails without reaching the server.
+    /// It fails without reaching the server. An upload gets half way, here and in the next.
     Lost,
     /// It neither reaches the server nor fails.
     Hung,
@@ -52,25 +55,30 @@ impl Call {
     }
 }
 
-/// Is given the route and the text of each reply, or some whole frames of the stream.
-type Rewrite = Box<dyn Fn(&str, String) -> String>;
+/// Is given the route and the body of each reply, or some whole frames of the stream.
+type Alteration = Box<dyn Fn(&str, Vec<u8>) -> Vec<u8>>;
+
+/// How often an upload counts what has left.
+const UPLOAD_STEP: u64 = 50;
 
 pub struct Network {
     relay: Rc<Relay>,
     /// The longest time that a trip usually takes.
     pub latency: Cell<u64>,
+    /// How many bytes of an upload leave in a millisecond.
+    pub bandwidth: Cell<usize>,
     /// The percentage of requests that meet a random fate.
     pub faults: Cell<u64>,
     plans: RefCell<Vec<(String, Fate, u32)>>,
-    rewrite: RefCell<Option<Rewrite>>,
+    alteration: RefCell<Option<Alteration>>,
     calls: RefCell<Vec<Rc<Call>>>,
     wires: RefCell<Vec<Weak<Wire>>>,
 }
 
 impl Network {
     pub fn new(relay: Rc<Relay>) -> Self {
-        let (faults, plans, rewrite, calls, wires) = Default::default();
-        Self { relay, latency: Cell::new(20), faults, plans, rewrite, calls, wires }
+        let (faults, plans, alteration, calls, wires) = Default::default();
+        Self { relay, latency: Cell::new(20), bandwidth: Cell::new(10_000), faults, plans, alteration, calls, wires }
     }
 
     /// Decides the fate of the next request whose route starts with `route`.
@@ -83,15 +91,22 @@ impl Network {
         self.plans.borrow_mut().push((route.into(), fate, u32::MAX));
     }
 
+    pub fn alter(&self, alteration: impl Fn(&str, Vec<u8>) -> Vec<u8> + 'static) {
+        self.alteration.replace(Some(Box::new(alteration)));
+    }
+
+    /// The same for the replies that are text.
     pub fn rewrite(&self, rewrite: impl Fn(&str, String) -> String + 'static) {
-        self.rewrite.replace(Some(Box::new(rewrite)));
+        self.alter(move |route, body| {
+            String::from_utf8(body).map_or_else(|binary| binary.into_bytes(), |text| rewrite(route, text).into())
+        });
     }
 
     /// Ends every fault and lie. Streams that are cut or silent stay so.
     pub fn mend(&self) {
         self.faults.set(0);
         self.plans.take();
-        self.rewrite.take();
+        self.alteration.take();
     }
 
     pub fn cut_streams(&self) {
@@ -131,6 +146,9 @@ impl Network {
         self.calls.borrow_mut().push(call.clone());
         let fate = self.fate_of(&call.route);
         note(format_args!("{who} asks {} {:.90} ({fate:?})", call.route, call.body()));
+        if let Some(upload) = &call.request.upload {
+            self.upload(upload, fate).await;
+        }
         let (reply, replied) = oneshot::channel();
         let (network, travelling) = (self.clone(), call.clone());
         spawn(async move { _ = reply.send(network.travel(travelling, fate).await) });
@@ -141,21 +159,30 @@ impl Network {
         }
         let mut answer = answer.filter(|_| fate != Fate::ReplyLost).ok_or(Code::Network)?;
         note(format_args!("{who} hears {} for {}", answer.response.status(), call.route));
-        answer.text = answer.text.map(|text| self.rewritten(&call.route, text));
-        let wire = answer.text.is_none().then(|| Rc::new(Wire::new(std::mem::take(answer.response.body_mut()))));
+        answer.body = answer.body.map(|body| self.altered(&call.route, body));
+        let wire = answer.body.is_none().then(|| Rc::new(Wire::new(std::mem::take(answer.response.body_mut()))));
         self.wires.borrow_mut().extend(wire.iter().map(Rc::downgrade));
         Ok((answer, wire))
     }
 
-    pub(super) fn rewritten(&self, route: &str, text: String) -> String {
-        match &*self.rewrite.borrow() {
-            Some(rewrite) => rewrite(route, text),
-            None => text,
+    pub(super) fn altered(&self, route: &str, body: Vec<u8>) -> Vec<u8> {
+        match &*self.alteration.borrow() {
+            Some(alter) => alter(route, body),
+            None => body,
         }
     }
 
     pub(super) async fn trip(&self) {
         sleep(between(1..=self.latency.get())).await;
+    }
+
+    /// Its page can still call it off.
+    async fn upload(&self, Upload { bytes, sent }: &Upload, fate: Fate) {
+        let end = if matches!(fate, Fate::Lost | Fate::Hung) { bytes.len() / 2 } else { bytes.len() };
+        while sent.get() < end {
+            sleep(UPLOAD_STEP).await;
+            sent.set(end.min(sent.get() + self.bandwidth.get() * UPLOAD_STEP as usize));
+        }
     }
 
     async fn travel(self: Rc<Self>, call: Rc<Call>, fate: Fate) -> Option<Answer> {
@@ -211,5 +238,5 @@ impl Network {
 }
 
 fn made_up(status: u16, text: String) -> Answer {
-    Answer { response: Response::builder().status(status).body(Body::empty()).unwrap(), text: Some(text) }
+    Answer { response: Response::builder().status(status).body(Body::empty()).unwrap(), body: Some(text.into()) }
 }

@@ -149,14 +149,14 @@ impl Reply for Incoming {
             if let Some(interval) = self.header(ACK_INTERVAL_HEADER) {
                 self.pace.told(self.term, interval.parse().unwrap());
             }
-            return Ok(self.answer.text.take().filter(|text| !text.is_empty()).map(Into::into));
+            return Ok(self.answer.body.take().filter(|body| !body.is_empty()));
         };
         let network = &self.device.network;
         while self.rest.is_none() {
             let Some(frames) = wire.frames().await? else { return Ok(None) };
-            let frames = network.rewritten("GET events", frames);
-            let has_ready = frames.contains("event: ready");
-            self.rest = Some((frames.into_bytes(), has_ready)).filter(|(bytes, _)| !bytes.is_empty());
+            let frames = network.altered("GET events", frames.into_bytes());
+            let has_ready = String::from_utf8_lossy(&frames).contains("event: ready");
+            self.rest = Some((frames, has_ready)).filter(|(bytes, _)| !bytes.is_empty());
         }
         network.trip().await;
         wire.passable().await?;

@@ -7,8 +7,9 @@ use bare_client::{
     host::Request,
 };
 use bare_protocol::{
-    BlobText, Bytes, ChatId, DeviceId, Envelope, Header, Iterations, KeyId, MessageId, Nick, Room, RoomId, To, Token,
-    api::DEVICE_HEADER,
+    BlobText, Bytes, ChatId, Content, DeviceId, Envelope, Header, Iterations, KeyId, MessageId, Nick, Room, RoomId, To,
+    Token,
+    api::{DEVICE_HEADER, SendMessage},
 };
 use serde_json::{Value, json};
 
@@ -45,6 +46,14 @@ fn keys(nick: Nick) -> (KeyMaterial, Rc<Identity>) {
         (material, Rc::new(identity))
     };
     KEYS.with_borrow_mut(|keys| keys.entry(nick).or_insert_with(generate).clone())
+}
+
+/// The content of a direct message from `me` to `me`. `None` for any other.
+pub fn open_own(me: Nick, request: &SendMessage) -> Option<Content> {
+    let header = Header { id: request.id.clone().valid()?, to: ChatId::Dm(me), from: me, key_id: KeyId::Dm };
+    let cipher = at_once(keys(me).1.dm_cipher(me, &keys_of(me).public_key())).unwrap();
+    let (iv, ct) = (request.iv.clone().valid()?, request.ct.clone().valid()?);
+    Content::parse(&cipher.open(&iv, header.aad().as_bytes(), ct.as_bytes())?).ok()
 }
 
 pub fn random<const N: usize>() -> [u8; N] {
@@ -102,7 +111,7 @@ impl Peer {
         else {
             return (0, Value::Null);
         };
-        (answer.response.status().as_u16(), serde_json::from_str(&answer.text.unwrap()).unwrap_or_default())
+        (answer.response.status().as_u16(), serde_json::from_slice(&answer.body.unwrap()).unwrap_or_default())
     }
 
     /// Sends an ordinary message, and returns its envelope.

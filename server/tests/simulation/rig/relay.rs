@@ -39,7 +39,7 @@ pub struct Relay {
 pub struct Answer {
     /// Its body is there only if it is the stream.
     pub response: Response<Body>,
-    pub text: Option<String>,
+    pub body: Option<Vec<u8>>,
 }
 
 impl Relay {
@@ -92,24 +92,29 @@ impl Relay {
         for (name, value) in &request.headers {
             head = head.header(*name, value);
         }
-        let http = head.body(Body::from(request.body.clone().unwrap_or_default())).unwrap();
+        let http = head.body(Body::from(payload(request).to_vec())).unwrap();
         // An address for each request, so that setting up a world never meets the limits on signing in.
         let address = Ipv4Addr::from_bits(self.requests.replace(self.requests.get() + 1)).into();
         let mut response = at_once(self.server.borrow().as_ref()?.respond(http, address));
         if route(request).starts_with("GET events") && response.status().is_success() {
-            return Some(Answer { response, text: None });
+            return Some(Answer { response, body: None });
         }
-        let text = String::from_utf8(at_once(response.body_mut().collect()).unwrap().to_bytes().into()).unwrap();
+        let body = Vec::from(at_once(response.body_mut().collect()).unwrap().to_bytes());
         let caller = header(request, "authorization").and_then(|login| self.logins.borrow().get(login).copied());
         if let Some(caller) = caller.filter(|_| response.status().is_success()) {
-            self.ledger.observe(caller, request, &text);
+            self.ledger.observe(caller, request, &body);
         }
-        Some(Answer { response, text: Some(text) })
+        Some(Answer { response, body: Some(body) })
     }
 }
 
 pub fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
     request.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.as_str())
+}
+
+/// Its body or its upload.
+pub fn payload(request: &Request) -> &[u8] {
+    request.upload.as_ref().map_or(request.body.as_deref().unwrap_or_default().as_bytes(), |upload| &upload.bytes)
 }
 
 /// Such as `POST messages`.
