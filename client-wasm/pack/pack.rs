@@ -1,5 +1,14 @@
 //! Compiles the client to WebAssembly and writes it, with its bindings, to `client-wasm/js/wasm/`.
 //! `scripts/build` runs this. It uses wasm-bindgen as a library, so that nobody has to install the matching CLI.
+//!
+//! The other files each make the result smaller, and change nothing that it does.
+
+mod blocks;
+mod locals;
+mod names;
+mod order;
+mod traps;
+mod unused;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,18 +27,27 @@ fn main() -> Result<()> {
     let this_program = env::current_exe()?;
     let target_dir = this_program.ancestors().nth(3).context("not run from TARGET_DIR/PROFILE/examples")?;
 
-    let module = compile(client, target_dir)?;
+    let compiled = compile(client, target_dir)?;
     let out = client.join("js/wasm");
     let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    if modified(&out.join("bare_client.js")) > modified(&module).max(modified(&this_program)) {
+    if modified(&out.join("bare_client.js")) > modified(&compiled).max(modified(&this_program)) {
         return Ok(());
     }
-    Bindgen::new()
-        .input_module("bare_client", read(&module)?)
+
+    let mut bound = Bindgen::new()
+        .input_module("bare_client", without_panic_messages(&fs::read(compiled)?)?)
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .generate(out)
+        .generate_output()?;
+    let script = bound.js().to_owned();
+    let script = names::shorten(bound.wasm_mut(), &script);
+    locals::renumber(bound.wasm_mut());
+
+    fs::create_dir_all(&out)?;
+    fs::write(out.join("bare_client_bg.wasm"), ordered(&bound.wasm_mut().emit_wasm())?)?;
+    fs::write(out.join("bare_client.d.ts"), bound.ts().context("wasm-bindgen wrote no declarations")?)?;
+    Ok(fs::write(out.join("bare_client.js"), script)?)
 }
 
 fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
@@ -45,6 +63,8 @@ fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
         .arg(target_dir)
         // Browsers unroll small copies themselves, and leaving it to them saves 3% of the size.
         .args(["--", "-Cllvm-args=-max-store-memcpy=1"])
+        // For `unused`.
+        .arg("-Clink-arg=--emit-relocs")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .current_dir(client)
         .status()?;
@@ -52,19 +72,23 @@ fn compile(client: &Path, target_dir: &Path) -> Result<PathBuf> {
     Ok(target_dir.join(TARGET).join("wasm/bare_client.wasm"))
 }
 
-/// Reads the module, set up to be written back as small as it can be.
-fn read(module: &Path) -> Result<Module> {
-    ModuleConfig::new()
-        .generate_name_section(false)
-        .generate_producers_section(false)
-        // Instances of one generic method look alike, and gzip only sees 32 KB back. Side by side they save 2%.
-        .function_order(|module, functions| {
-            functions.sort_by_cached_key(|function| method_name(module.funcs.get(function.id()).name.as_deref()?));
-        })
-        .parse_file(module)
+fn without_panic_messages(file: &[u8]) -> Result<Module> {
+    let mut module = Module::from_buffer(file)?;
+    let removed = traps::trap_at_once(&mut module);
+    unused::drop_unused(&mut module, file, &removed)?;
+    Ok(module)
 }
 
-/// `poll` for `<Type as Future>::poll::h0123456789abcdef`.
-fn method_name(symbol: &str) -> Option<&str> {
-    symbol.rsplit_once("::h").map_or(symbol, |(path, _hash)| path).rsplit("::").next()
+fn ordered(file: &[u8]) -> Result<Vec<u8>> {
+    let places = order::places(file)?;
+    let mut module = ModuleConfig::new()
+        .generate_name_section(false)
+        .generate_producers_section(false)
+        .function_order(move |module, functions| {
+            let imported = module.funcs.iter().count() - functions.len();
+            functions.sort_by_key(|function| places[function.id().index() - imported]);
+        })
+        .parse(file)?;
+    module.customs.remove_raw("target_features");
+    Ok(module.emit_wasm())
 }
