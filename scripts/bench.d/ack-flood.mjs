@@ -4,12 +4,15 @@
 //
 //   scripts/bench ack-flood [--seconds 180] [--browser chromium|firefox]
 
+import { parseArgs } from "node:util";
+import { Profile } from "../../client-wasm/tests/browser/rig/profile.mjs";
+import { eventually } from "../../client-wasm/tests/browser/rig/tab.mjs";
 import { startBrowser, startServer } from "../harness/harness.mjs";
 import { Peer, sleep } from "../harness/peer.mjs";
 import { printTable } from "./client/figures.mjs";
-import { eventually, flags, Profile } from "./client/stage.mjs";
 
-const { seconds, browser: browserName } = flags({ seconds: 180, browser: "chromium" });
+const options = { seconds: { type: "string", default: "180" }, browser: { type: "string", default: "chromium" } };
+const { seconds, browser: browserName } = parseArgs({ options }).values;
 const [SENDERS, PACE_MS, PROBES] = [4, 2000, 10];
 const EACH = Math.floor((seconds * 1000) / PACE_MS);
 const browser = await startBrowser(browserName);

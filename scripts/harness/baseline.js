@@ -1,5 +1,5 @@
 // The speed baseline: the three ADRs done the usual way in JavaScript. EventSource, WebCrypto, one IndexedDB row per
-// message, one transaction per self-sizing batch, default durability. Direct messages only; keys arrive already derived.
+// message, one transaction per self-sizing batch, default durability. Keys arrive already derived.
 
 import { messageAad, unseal } from "./peer.mjs";
 
@@ -15,7 +15,7 @@ const committed = (transaction) =>
     transaction.onabort = () => reject(transaction.error);
   });
 
-function openDatabase() {
+export function openDatabase() {
   const request = indexedDB.open("baseline", 1);
   request.onupgradeneeded = () => {
     request.result.createObjectStore("messages", { keyPath: "id" }).createIndex("chat", ["chat", "id"]);
@@ -46,7 +46,7 @@ async function store(db, rows) {
   return added.size;
 }
 
-/** Resolves once `count` new messages are stored. `keys` maps a sender's nick to the DM key. */
+/** Resolves once `count` new messages are stored. `keys` maps a chat's id to its key. */
 export async function catchUp({ streamUrl, keys, count }) {
   const db = await openDatabase();
   const source = new EventSource(streamUrl);
@@ -57,15 +57,10 @@ export async function catchUp({ streamUrl, keys, count }) {
     if (inbox.push(JSON.parse(event.data)) === 1) setTimeout(() => wake());
   });
   const open = async (envelope) => {
-    const { t } = JSON.parse(decoder.decode(await unseal(keys.get(envelope.from), messageAad(envelope), envelope)));
-    return {
-      id: envelope.id,
-      chat: `dm:${envelope.from}`,
-      from: envelope.from,
-      text: t,
-      ts: envelope.ts,
-      state: "sent",
-    };
+    const { id, to, from, ts } = envelope;
+    const chat = to.room ? `room:${to.room}` : `dm:${from}`;
+    const { t } = JSON.parse(decoder.decode(await unseal(keys.get(chat), messageAad(envelope), envelope)));
+    return { id, chat, from, text: t, ts, state: "sent" };
   };
   for (let stored = 0; stored < count; ) {
     if (inbox.length === 0)
@@ -76,4 +71,16 @@ export async function catchUp({ streamUrl, keys, count }) {
   }
   source.close();
   db.close();
+}
+
+const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Yields the rows that contain `word`, newest first. It reads in batches, which is quicker than a cursor. */
+export async function* search(db, word) {
+  const wanted = fold(word);
+  for (let query, rows; rows?.length !== 0; query = rows.length && IDBKeyRange.upperBound(rows.at(-1).id, true)) {
+    const messages = db.transaction("messages").objectStore("messages");
+    rows = await result(messages.getAll({ query, count: 1000, direction: "prev" }));
+    yield* rows.filter((row) => fold(row.text).includes(wanted));
+  }
 }

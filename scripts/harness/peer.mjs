@@ -39,7 +39,7 @@ async function hkdf(secret, salt, info) {
   return subtle.deriveBits({ name: "HKDF", hash: "SHA-256", salt: utf8(salt), info: utf8(info) }, key, 256);
 }
 
-export const aesKey = (raw) => subtle.importKey("raw", raw, "AES-GCM", false, ["encrypt", "decrypt"]);
+export const aesKey = (raw) => subtle.importKey("raw", raw, "AES-GCM", true, ["encrypt", "decrypt"]);
 
 export async function seal(key, aad, data, iv = random(12)) {
   return { iv: b64(iv), ct: b64(await subtle.encrypt({ name: "AES-GCM", iv, additionalData: utf8(aad) }, key, data)) };
@@ -149,7 +149,7 @@ export class Peer {
     return (await this.ok("GET", `users/${nick}`)).publicKey;
   }
 
-  #key({ to, from, keyId }) {
+  key({ to, from, keyId }) {
     if (to.room) return this.roomKeys.get(keyId);
     const other = from === this.nick ? to.dm : from;
     if (!this.#dmKeys.has(other)) {
@@ -161,11 +161,16 @@ export class Peer {
     return this.#dmKeys.get(other);
   }
 
-  /** `content` is a text or a content object; `to` is `{dm}` or `{room}`. */
-  async envelope(to, content, id = ulid()) {
-    const head = { id, to, from: this.nick, keyId: to.room ? this.currentKeyId.get(to.room) : "dm" };
+  /** `to` is `{dm}` or `{room}`. */
+  header(to, id = ulid()) {
+    return { id, to, from: this.nick, keyId: to.room ? this.currentKeyId.get(to.room) : "dm" };
+  }
+
+  /** `content` is a text or a content object. */
+  async envelope(to, content, id) {
+    const head = this.header(to, id);
     const plain = utf8(JSON.stringify(typeof content === "string" ? { t: content } : content));
-    return { ...head, ...(await seal(await this.#key(head), messageAad(head), plain)) };
+    return { ...head, ...(await seal(await this.key(head), messageAad(head), plain)) };
   }
 
   async send(to, content, id) {
@@ -173,9 +178,7 @@ export class Peer {
   }
 
   async read(envelope) {
-    return JSON.parse(
-      new TextDecoder().decode(await unseal(await this.#key(envelope), messageAad(envelope), envelope)),
-    );
+    return JSON.parse(new TextDecoder().decode(await unseal(await this.key(envelope), messageAad(envelope), envelope)));
   }
 
   ack(ids) {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { historyOf, SERVER, viewOf } from "./fixtures/view.mjs";
-import { eventually, Rig } from "./rig/index.mjs";
+import { eventually, framed, Rig } from "./rig/index.mjs";
 
 const rig = new Rig();
 const fixture = (name) => new URL(`fixtures/${name}`, import.meta.url);
@@ -54,7 +54,7 @@ for (const version of versions) {
     assert.deepEqual(await viewOf(tab), view);
 
     // These read what no view shows: the known ids, the room keys, and the envelopes of unreadable messages.
-    const frames = arrivals.map((envelope) => `event: msg\ndata: ${JSON.stringify(envelope)}\n\n`).join("");
+    const frames = framed(arrivals);
     await tab.run((sentFrames) => Object.assign(globalThis, { sentFrames }).dispatchEvent(new Event("online")), frames);
     await eventually(async () => (await tab.texts(`room:${arrivals[1].to.room}`)).includes("Under a stored key"));
     assert.equal((await tab.texts("dm:bob")).includes("Deleted"), false);

@@ -1,4 +1,4 @@
-// Large queues and large histories. These count work and memory; `scripts/bench scale` times it.
+// Large queues and large histories. These count work and memory; `scripts/bench` times it.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -15,6 +15,7 @@ test("with 100,000 waiting and more coming, the client is usable and its memory 
 
   const tab = await profile.blankTab();
   await tab.page.emulateCPUThrottling(8);
+  await tab.watchWasm();
   await tab.open({ server: proxy.url });
   const stored = () => tab.run(() => client.status.get().backlog?.done ?? 0);
   await becomes(async () => (await stored()) > 0, true);
@@ -32,7 +33,7 @@ test("with 100,000 waiting and more coming, the client is usable and its memory 
     heaps.push((await devTools.send("Runtime.getHeapUsage")).usedSize);
   }
   await becomes(() => tab.unread(), 100_000 + live.length);
-  const [wasm, heap] = [await tab.run(() => hooks.wasmBytes()), Math.max(...heaps)];
+  const [wasm, heap] = [await tab.wasmBytes(), Math.max(...heaps)];
   t.diagnostic(`wasm memory ${(wasm / MIB).toFixed(1)} MiB, script heap at most ${(heap / MIB).toFixed(1)} MiB`);
   // The queue is 25 MiB on the wire.
   assert.ok(wasm < 20 * MIB && heap < 10 * MIB);
@@ -51,7 +52,7 @@ test(`opening, the first page, sending and a new room key read as little with ${
     const room = await bob.createRoom("Room", [nick]);
     const chat = `room:${room}`;
     await first.close();
-    await profile.fill([bob], { room }, count);
+    await profile.fill(bob, { room }, count);
 
     const tab = await profile.tab();
     assert.equal((await tab.chat(chat).history()).length, 50);

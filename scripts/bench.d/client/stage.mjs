@@ -1,31 +1,105 @@
-// The client's benchmarks drive browsers with the browser tests' rig.
+// What the client's benchmarks share in one browser: correspondents, and histories that are stored once.
 
-import { parseArgs } from "node:util";
-import { Profile } from "../../../client-wasm/tests/browser/rig/profile.mjs";
-import { startBrowser, startServer } from "../../harness/harness.mjs";
+import { PASSWORD, Profile } from "../../../client-wasm/tests/browser/rig/profile.mjs";
+import { startBrowser } from "../../harness/harness.mjs";
+import { Peer } from "../../harness/peer.mjs";
+import { Reader } from "./reader.mjs";
+import { prose } from "./texts.mjs";
 
-export { PASSWORD, Profile } from "../../../client-wasm/tests/browser/rig/profile.mjs";
+export { never } from "../../../client-wasm/tests/browser/rig/proxy.mjs";
 export { becomes, eventually } from "../../../client-wasm/tests/browser/rig/tab.mjs";
+export { PASSWORD };
 
-/** The command line's `--name value` flags, each of the type of its default. */
-export function flags(defaults) {
-  const options = Object.fromEntries(Object.keys(defaults).map((name) => [name, { type: "string" }]));
-  const given = Object.entries(parseArgs({ options }).values);
-  return { ...defaults, ...Object.fromEntries(given.map(([name, text]) => [name, defaults[name].constructor(text)])) };
-}
+/** Who writes where: `people` each in a direct chat, or all in each of `rooms`. */
+export const LAYOUTS = {
+  direct: { people: 1 },
+  usual: { people: 20 },
+  hundreds: { people: 300 },
+  room: { people: 1, rooms: 1 },
+  rooms: { people: 10, rooms: 20 },
+};
 
-/** A server without rate limits and a browser. `profile()` gives a new device to time. */
-export async function startStage(browserName) {
-  const [server, browser] = await Promise.all([startServer(), startBrowser(browserName)]);
-  return { server, browser, profile: () => Profile.start(browser, server, { timing: true }) };
-}
+const people = [];
+let accounts = 0;
 
-/** How many milliseconds `action` takes in the tab, on the tab's own clock. */
-export function timed(tab, action, ...args) {
-  const stopwatch = `async (...args) => {
-    const start = performance.now();
-    await (${action})(...args);
-    return performance.now() - start;
-  }`;
-  return tab.run(stopwatch, ...args);
+export class Stage {
+  #made = new Map();
+
+  static async start(browserName, server, options) {
+    return Object.assign(new Stage(), options, { browserName, server, browser: await startBrowser(browserName) });
+  }
+
+  /** Calls `make` the first time that `name` is asked for. */
+  once(name, make) {
+    if (!this.#made.has(name)) this.#made.set(name, make());
+    return this.#made.get(name);
+  }
+
+  nick() {
+    return `reader_${++accounts}`;
+  }
+
+  profile() {
+    return Profile.start(this.browser, this.server, { timing: true });
+  }
+
+  /** The same accounts each time, played from Node. */
+  async people(count) {
+    while (people.length < count) {
+      const more = Array.from({ length: Math.min(10, count - people.length) }, (_, i) => `sender_${people.length + i}`);
+      people.push(...(await Promise.all(more.map((nick) => Peer.register(this.server.url, nick)))));
+    }
+    return people.slice(0, count);
+  }
+
+  /** A new account whose device holds one message from each correspondent, and so knows their keys. */
+  async reader({ people, rooms = 0 }) {
+    const [nick, profile, senders] = [this.nick(), await this.profile(), await this.people(people)];
+    await (await profile.register(nick)).close();
+    const places = rooms ? [] : [{ dm: nick }];
+    const [owner, ...members] = senders;
+    while (places.length < rooms) {
+      places.push({ room: await owner.createRoom("Hall", [nick, ...members.map((member) => member.nick)]) });
+    }
+    if (rooms) await Promise.all(members.map((member) => member.loadRooms()));
+    const sources = senders.flatMap((sender) => places.map((to) => ({ sender, to })));
+    const reader = new Reader(this, nick, profile, sources);
+    await reader.receive(await reader.mail(sources.length, prose("latin")));
+    return reader;
+  }
+
+  /** A reader with `count` messages stored: Latin in one room, or Cyrillic in hundreds of direct chats. */
+  history(script, count) {
+    return this.once(`${script} ${count}`, async () => {
+      const reader = await this.reader(script === "latin" ? LAYOUTS.room : LAYOUTS.hundreds);
+      reader.seed = await reader.mail(count, prose(script));
+      await reader.receive(reader.seed);
+      return reader;
+    });
+  }
+
+  /** The baseline's profile, with the same messages. */
+  baselineHistory(script, count) {
+    return this.once(`baseline ${script} ${count}`, async () => {
+      const reader = await this.history(script, count);
+      return reader.baselineWith(reader.seed);
+    });
+  }
+
+  /**
+   * Runs each of `sides`, `rounds` times, taking turns at going first. A side resolves with named numbers, and each name
+   * comes back with the list of its values: `{ ours: { ms: [...] } }`.
+   */
+  async inTurns(sides, rounds = this.rounds) {
+    const order = Object.keys(sides);
+    const results = Object.fromEntries(order.map((side) => [side, {}]));
+    for (let round = 0; round < rounds; round++) {
+      for (const side of round % 2 ? order.toReversed() : order) {
+        for (const [name, value] of Object.entries(await sides[side](round))) {
+          results[side][name] = [...(results[side][name] ?? []), value];
+        }
+      }
+    }
+    return results;
+  }
 }

@@ -1,4 +1,4 @@
-// Runs in the browser. Reads and writes the package's database directly, as plain JSON with bytes in base64.
+// Runs in the browser. Reads and writes the package's database directly.
 
 export const settled = (request) =>
   new Promise((resolve, reject) => {
@@ -9,23 +9,22 @@ export const settled = (request) =>
 const toText = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 const toBytes = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
-/** `{ version, stores: { name: { key: value } } }`, without the keys, which a browser does not give out. */
-export async function dump() {
-  const database = await settled(indexedDB.open("bare"));
+/** `{ version, stores: { name: { key: value } } }` */
+export async function read(name) {
+  const database = await settled(indexedDB.open(name));
   const stores = {};
   for (const name of database.objectStoreNames) {
     const store = database.transaction(name).objectStore(name);
     const [keys, values] = await Promise.all([settled(store.getAllKeys()), settled(store.getAll())]);
-    const rows = keys.map((key, i) => [key, values[i]]).filter(([key]) => key !== "secrets");
-    stores[name] = Object.fromEntries(rows.map(([key, value]) => [key, toText(value)]));
+    stores[name] = Object.fromEntries(keys.map((key, i) => [key, values[i]]));
   }
   database.close();
   return { version: database.version, stores };
 }
 
-/** Writes the rows of a dump over those that are there. Strings are bytes; other values are stored as they are. */
-export async function load({ version, stores }) {
-  const request = indexedDB.open("bare", version);
+/** Writes what `read` gave over the rows that are there. */
+export async function write(name, { version, stores }) {
+  const request = indexedDB.open(name, version);
   request.onupgradeneeded = () => {
     const missing = Object.keys(stores).filter((name) => !request.result.objectStoreNames.contains(name));
     for (const name of missing) request.result.createObjectStore(name);
@@ -33,10 +32,29 @@ export async function load({ version, stores }) {
   const database = await settled(request);
   const transaction = database.transaction(Object.keys(stores), "readwrite");
   for (const [name, rows] of Object.entries(stores)) {
-    for (const [key, value] of Object.entries(rows)) {
-      transaction.objectStore(name).put(typeof value === "string" ? toBytes(value) : value, key);
-    }
+    for (const [key, value] of Object.entries(rows)) transaction.objectStore(name).put(value, key);
   }
   await settled(transaction);
   database.close();
 }
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+const mapRows = ({ version, stores }, change) => ({
+  version,
+  stores: mapValues(stores, (rows) => mapValues(rows, change)),
+});
+
+/** The database as JSON, with bytes in base64. It lacks the keys, which a browser does not give out. */
+export async function dump() {
+  const database = await read("bare");
+  delete database.stores.meta.secrets;
+  return mapRows(database, toText);
+}
+
+/** Strings are bytes; other values are stored as they are. */
+export const load = (dump) =>
+  write(
+    "bare",
+    mapRows(dump, (value) => (typeof value === "string" ? toBytes(value) : value)),
+  );

@@ -10,8 +10,6 @@ export const hooks = {
   aliveTransactions: () => new Set([...unanswered].map((request) => request.transaction)).size,
   /** How much has come out of the database. */
   bytesRead: 0,
-  /** The size of the module's memory, which never shrinks. */
-  wasmBytes: () => memory.buffer.byteLength,
   /** Called before and after the transaction that stores messages. */
   beforeWrite() {},
   afterCommit() {},
@@ -27,7 +25,6 @@ export const hooks = {
   },
 };
 
-let memory;
 const unanswered = new Set();
 const connections = new Set();
 const broken = new Map();
@@ -93,10 +90,3 @@ for (const read of ["get", "getAll", "openCursor"]) {
     return request;
   });
 }
-
-const { instantiateStreaming } = WebAssembly;
-WebAssembly.instantiateStreaming = async (...args) => {
-  const started = await instantiateStreaming(...args);
-  memory = Object.values(started.instance.exports).find((item) => item instanceof WebAssembly.Memory);
-  return started;
-};

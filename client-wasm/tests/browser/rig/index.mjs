@@ -7,7 +7,7 @@ import { Profile } from "./profile.mjs";
 
 export { numbered, sendAll, waitingFor } from "./mail.mjs";
 export { PASSWORD } from "./profile.mjs";
-export { never } from "./proxy.mjs";
+export { framed, never } from "./proxy.mjs";
 export { becomes, eventually } from "./tab.mjs";
 
 export const FULL = Boolean(process.env.BARE_FULL);

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { DIST, openPage, ROOT, serve, staticFiles } from "../../../../scripts/harness/harness.mjs";
-import { Peer, ulid } from "../../../../scripts/harness/peer.mjs";
+import { Peer } from "../../../../scripts/harness/peer.mjs";
+import { sealAll } from "./mail.mjs";
 import { RecordingProxy } from "./proxy.mjs";
 import { becomes, eventually, Tab } from "./tab.mjs";
 
@@ -90,28 +91,10 @@ export class Profile {
     assert.deepEqual(await this.asPeer.queue(), []);
   }
 
-  /**
-   * Stores `count` messages from `senders` in turn, in a profile that has no open tab. The proxy puts them into the
-   * stream, which is many times quicker than posting each one.
-   */
-  async fill(senders, to, count) {
-    const start = Date.now() - count;
-    const frame = async (i) => {
-      const text = `${i}: a message of an ordinary length, with nothing much to say, kept in the history`;
-      const envelope = await senders[i % senders.length].envelope(to, text, ulid(start + i));
-      return `event: msg\ndata: ${JSON.stringify({ ...envelope, ts: start + i })}\n\n`;
-    };
-    const { relay } = this.proxy;
-    this.proxy.relay = async ({ route }, chunk, write) => {
-      if (route === "GET /api/events") {
-        this.proxy.relay = relay;
-        for (let done = 0; done < count; done += 500) {
-          const frames = Array.from({ length: Math.min(500, count - done) }, (_, i) => frame(done + i));
-          await write((await Promise.all(frames)).join(""));
-        }
-      }
-      await write(chunk);
-    };
+  /** Stores `count` messages from `sender`, in a profile that has no open tab. */
+  async fill(sender, to, count) {
+    const textOf = (i) => `${i}: a message of an ordinary length, with nothing much to say, kept in the history`;
+    this.proxy.replay(await sealAll([{ sender, to }], count, textOf));
     const tab = await this.tab();
     for (let done = 0; done < count; done += 20_000) await eventually(async () => (await tab.unread()) > done);
     await becomes(() => tab.unread(), count);

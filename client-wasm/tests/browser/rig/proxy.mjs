@@ -6,6 +6,8 @@ import { buffer } from "node:stream/consumers";
 import { serve } from "../../../../scripts/harness/harness.mjs";
 
 export const never = () => new Promise(() => {});
+export const framed = (envelopes) => envelopes.map((one) => `event: msg\ndata: ${JSON.stringify(one)}\n\n`).join("");
+const PIECE = 65_536;
 
 export class RecordingProxy {
   /** `{ route, headers, query, body, at, status, open }` for each request but preflights, oldest first. */
@@ -18,6 +20,7 @@ export class RecordingProxy {
   relay = (_record, chunk, write) => write(chunk);
   #responses = new Set();
   #isDown = false;
+  #backlog;
 
   static async start(target) {
     const proxy = new RecordingProxy();
@@ -35,6 +38,11 @@ export class RecordingProxy {
 
   comeUp() {
     this.#isDown = false;
+  }
+
+  /** Starts the next stream with these envelopes, as if they were queued. Posting them would take many times as long. */
+  replay(envelopes) {
+    this.#backlog = { count: envelopes.length, bytes: Buffer.from(framed(envelopes)) };
   }
 
   /** `route` is a method and a path, such as "POST /api/ack". */
@@ -77,8 +85,15 @@ export class RecordingProxy {
     record.status = reply.statusCode;
     await this.beforeReply(record);
 
+    const backlog = record.route === "GET /api/events" && this.#backlog;
+    if (backlog) {
+      this.#backlog = undefined;
+      reply.headers["bare-backlog"] = Number(reply.headers["bare-backlog"]) + backlog.count;
+    }
     response.writeHead(reply.statusCode, reply.headers).flushHeaders();
     const write = (chunk) => response.write(chunk) || once(response, "drain", { signal: hangUp.signal });
+    for (let at = 0; backlog && at < backlog.bytes.length; at += PIECE)
+      await write(backlog.bytes.subarray(at, at + PIECE));
     for await (const chunk of reply) await this.relay(record, chunk, write);
     response.end();
   }

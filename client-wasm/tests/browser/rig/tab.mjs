@@ -54,6 +54,26 @@ export class Tab {
     return this;
   }
 
+  /** Must come before `open`, for `wasmBytes` to work. */
+  watchWasm() {
+    return this.run(() => {
+      for (const name of ["instantiate", "instantiateStreaming"]) {
+        const start = WebAssembly[name];
+        WebAssembly[name] = async (...args) => {
+          const started = await start(...args);
+          const { exports } = started.instance ?? started;
+          globalThis.wasmMemory = Object.values(exports).find((item) => item instanceof WebAssembly.Memory);
+          return started;
+        };
+      }
+    });
+  }
+
+  /** The size of the module's memory, which never shrinks. */
+  wasmBytes() {
+    return this.run(() => wasmMemory.buffer.byteLength);
+  }
+
   /** The client's methods that take and give plain data. */
   get client() {
     return methods((name, args) => this.run((name, args) => client[name](...args), name, args));
