@@ -4,8 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # The scripts and the harness look for what cargo builds in target/.
 export CARGO_TARGET_DIR="$PWD/target"
-# Where nginx may be: see scripts/setup.
-export PATH="$PATH:/usr/sbin:$PWD/target/nginx/usr/sbin"
+# Where the servers that tests and benchmarks start may be: see scripts/setup.
+export PATH="$PATH:/usr/sbin:$PWD/target/debian/usr/sbin:$PWD/target/debian/usr/bin:$PWD/target/conda/ntfy/bin"
 
 fail() {
   echo "error: $*" >&2

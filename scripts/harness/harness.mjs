@@ -81,7 +81,7 @@ export async function startServer(options = {}) {
   const { flags = ["--open-registration", "--no-rate-limits"], data = scratch(), port = 0, binary = SERVER } = options;
   if (!fs.existsSync(binary)) throw new Error(`${binary} is missing: run scripts/build`);
   const args = ["serve", "--listen", `127.0.0.1:${port}`, "--data", data, ...flags];
-  const server = await startProgram(path.resolve(binary), args, /listening on (http:\/\/127\.0\.0\.1:\d+)\s/, {
+  const server = await startProgram(path.resolve(binary), args, /listening on (https?:\/\/127\.0\.0\.1:\d+)\s/, {
     cwd: os.tmpdir(),
   });
   return Object.assign(server, { data, port: Number(new URL(server.url).port) });

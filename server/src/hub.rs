@@ -103,6 +103,10 @@ impl Hub {
         limits::ACK_INTERVAL * self.0.lock().devices_of(nick).len().max(1) as u64
     }
 
+    pub fn streams(&self) -> usize {
+        self.0.lock().streams.len()
+    }
+
     pub fn is_connected(&self, device: QueueId) -> bool {
         self.0.lock().streams.contains_key(&device)
     }

@@ -1,6 +1,6 @@
 //! The relay of the Bare messenger. It holds accounts, rooms, wrapped keys and a queue of ciphertext for each device.
 //!
-//! `listen` and `http` carry requests to the rules in `relay`, which keep their state in `store` and reach connected
+//! `listen`, `https` and `http` carry requests to the rules in `relay`, which keep their state in `store` and reach connected
 //! devices through `hub` and absent ones through `push`.
 //!
 //! On [`Storage::Memory`], with [`HashCost::TRIVIAL`] and a clock of its own, a test runs the real rules with no
@@ -27,10 +27,12 @@
 mod credentials;
 mod data_error;
 mod http;
+mod https;
 mod hub;
 mod limits;
 mod listen;
 mod mailbox;
+mod metrics;
 mod orders;
 mod push;
 mod refusal;
@@ -49,6 +51,8 @@ use bare_protocol::{Bytes, DeviceId, Nick};
 pub use self::{
     credentials::HashCost,
     data_error::DataError,
+    https::{Acme, Https},
+    listen::Listeners,
     orders::Order,
     push::PushSettings,
     settings::{Clock, Settings},

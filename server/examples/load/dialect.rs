@@ -1,6 +1,6 @@
 //! The same work for each server: on Bare with accounts, tokens and devices, and on its peers with open topics.
 
-use std::time::SystemTime;
+use std::{rc::Rc, time::SystemTime};
 
 use bare_protocol::{Bytes, MessageId};
 use clap::ValueEnum;
@@ -39,7 +39,7 @@ pub struct Listener {
 
 impl Target {
     /// Each message has three receivers: on Bare, the addressee's two devices and the sender's other one.
-    pub async fn direct(self, name: &str, streams: usize) -> (Vec<Route>, Vec<Listener>) {
+    pub async fn direct(self, name: &str, streams: usize) -> (Rc<[Route]>, Vec<Listener>) {
         if self.dialect == Dialect::Topics {
             return topics(streams / 3, 3);
         }
@@ -51,7 +51,7 @@ impl Target {
     }
 
     /// One member writes and the others listen.
-    pub async fn room(self, members: usize) -> (Vec<Route>, Vec<Listener>) {
+    pub async fn room(self, members: usize) -> (Rc<[Route]>, Vec<Listener>) {
         if self.dialect == Dialect::Topics {
             return topics(1, members - 1);
         }
@@ -67,7 +67,7 @@ impl Target {
             let body = json!({ "id": id, "name": "Room", "add": add, "keyId": key_id, "keys": keys });
             connection.call(&route, &owner.headers, &body.to_string()).await;
         }
-        (vec![owner.route(&json!({ "to": { "room": id }, "keyId": key_id }))], devices)
+        ([owner.route(&json!({ "to": { "room": id }, "keyId": key_id }))].into(), devices)
     }
 
     pub async fn idle(self, streams: usize) -> Vec<Listener> {
@@ -140,7 +140,7 @@ pub fn stamp_in(line: &str) -> Option<u64> {
     line.get(start..start + 12)?.parse().ok()
 }
 
-fn topics(count: usize, listeners_each: usize) -> (Vec<Route>, Vec<Listener>) {
+fn topics(count: usize, listeners_each: usize) -> (Rc<[Route]>, Vec<Listener>) {
     let address = r#""to":{"dm":"pair100"},"keyId":"dm""#;
     let route = |n| Route { request: format!("POST /topic{n}"), headers: String::new(), address: address.into() };
     let listener =

@@ -1,17 +1,18 @@
-//! Loads a server on loopback and prints one figure. `scripts/bench server` runs it on Bare and on its peers.
+//! Loads a server on loopback and prints each figure after its name. `scripts/bench server` runs it on Bare and on its peers.
 
 mod connection;
 mod dialect;
+mod process;
 
 use std::{
     cell::{Cell, RefCell},
-    fs,
     rc::Rc,
     time::Duration,
 };
 
 use clap::{Parser, ValueEnum};
 use tokio::{
+    sync::OnceCell,
     task::{JoinSet, LocalSet, spawn_local},
     time::{Instant, sleep, sleep_until},
 };
@@ -19,18 +20,22 @@ use tokio::{
 use self::{
     connection::Connection,
     dialect::{Dialect, Listener, Route, Target},
+    process::Process,
 };
 
 const SENDERS: usize = 64;
+const IDLE_STREAMS: usize = 4000;
 
 #[derive(Parser)]
 struct Options {
     dialect: Dialect,
-    work: Work,
     port: u16,
-    /// The server's process, whose memory `idle` reads
+    /// The server's process, whose memory and processor time are read
     pid: u32,
-    #[arg(long, default_value_t = 6)]
+    /// Done in this order
+    #[arg(required = true)]
+    works: Vec<Work>,
+    #[arg(long, default_value_t = 3)]
     seconds: u64,
 }
 
@@ -44,7 +49,7 @@ enum Work {
     Room,
     /// The 99th percentile from send to delivery at 1,000 sends a second, in milliseconds
     Latency,
-    /// KiB of memory for each of 2,000 idle streams
+    /// KiB of memory for each of 4,000 idle streams
     Idle,
     /// Envelopes a second from a queue of 20,000
     Backlog,
@@ -61,45 +66,61 @@ struct Tally {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
-    println!("{}", LocalSet::new().run_until(measure(Options::parse())).await);
+    LocalSet::new().run_until(measure(Options::parse())).await;
 }
 
-async fn measure(Options { dialect, work, port, pid, seconds }: Options) -> f64 {
-    let (target, duration) = (Target { dialect, port }, Duration::from_secs(seconds));
+async fn measure(Options { dialect, port, pid, works, seconds }: Options) {
+    let (target, server, duration) = (Target { dialect, port }, Process(pid), Duration::from_secs(seconds));
     let tally = Rc::new(Tally { epoch: Instant::now(), delivered: Cell::new(0), delays: RefCell::default() });
-    let exchange = async |(routes, listeners): (Vec<Route>, _), copies, gap| {
+    let connect = async |(routes, listeners): (Rc<[Route]>, _)| {
         listen(target, listeners, &tally).await;
-        let start = Instant::now();
+        routes
+    };
+    // Returns sends a second, and the server's microseconds of processor time for each.
+    let exchange = async |routes, copies, gap| {
+        tally.reset();
+        let (start, busy) = (Instant::now(), server.busy());
         let sent = send(target, routes, &tally, gap, move |_| start.elapsed() < duration).await;
         tally.reaches(sent * copies).await;
-        sent as f64 / start.elapsed().as_secs_f64()
+        (sent as f64 / start.elapsed().as_secs_f64(), (server.busy() - busy).as_micros() as f64 / sent as f64)
     };
-    match work {
-        Work::Direct => exchange(target.direct("pair", 600).await, 3, None).await,
-        Work::Queued => {
-            send(target, target.direct("absent", 64).await.0, &tally, None, |sent| sent * 3 < 1_000_000).await;
-            exchange(target.direct("pair", 600).await, 3, None).await
-        }
-        Work::Room => 99.0 * exchange(target.room(100).await, 99, None).await,
-        Work::Latency => {
-            exchange(target.direct("pair", 600).await, 3, Some(Duration::from_millis(1))).await;
-            let mut delays = tally.delays.take();
-            let rank = delays.len() * 99 / 100;
-            f64::from(*delays.select_nth_unstable(rank).1) / 1000.0
-        }
-        Work::Idle => {
-            let (listeners, before) = (target.idle(2000).await, resident_kib(pid));
-            listen(target, listeners, &tally).await;
-            sleep(Duration::from_secs(1)).await;
-            (resident_kib(pid) - before) / 2000.0
-        }
-        Work::Backlog => {
-            let (routes, listeners) = target.room(2).await;
-            let sent = send(target, routes, &tally, None, |sent| sent < 20_000).await;
-            let start = Instant::now();
-            listen(target, listeners, &tally).await;
-            tally.reaches(sent).await;
-            sent as f64 / start.elapsed().as_secs_f64()
+    let connected = OnceCell::new();
+    let pairs = async || connected.get_or_init(async || connect(target.direct("pair", 600).await).await).await.clone();
+    for work in works {
+        match work {
+            Work::Direct => {
+                let (rate, cost) = exchange(pairs().await, 3, None).await;
+                println!("direct {rate}\ndirect-cpu {cost}");
+            }
+            Work::Queued => {
+                send(target, target.direct("absent", 64).await.0, &tally, None, |sent| sent * 3 < 1_000_000).await;
+                println!("queued {}", exchange(pairs().await, 3, None).await.0);
+            }
+            Work::Room => {
+                let (rate, cost) = exchange(connect(target.room(100).await).await, 99, None).await;
+                println!("room {}\nroom-cpu {}", rate * 99.0, cost / 99.0);
+            }
+            Work::Latency => {
+                exchange(pairs().await, 3, Some(Duration::from_millis(1))).await;
+                let mut delays = tally.delays.take();
+                let rank = delays.len() * 99 / 100;
+                println!("latency {}", f64::from(*delays.select_nth_unstable(rank).1) / 1000.0);
+            }
+            Work::Idle => {
+                let (listeners, before) = (target.idle(IDLE_STREAMS).await, server.resident_kib());
+                listen(target, listeners, &tally).await;
+                sleep(Duration::from_millis(500)).await;
+                println!("idle {}", (server.resident_kib() - before) / IDLE_STREAMS as f64);
+            }
+            Work::Backlog => {
+                let (routes, listeners) = target.room(2).await;
+                let sent = send(target, routes, &tally, None, |sent| sent < 20_000).await;
+                tally.reset();
+                let start = Instant::now();
+                listen(target, listeners, &tally).await;
+                tally.reaches(sent).await;
+                println!("backlog {}", sent as f64 / start.elapsed().as_secs_f64());
+            }
         }
     }
 }
@@ -107,12 +128,12 @@ async fn measure(Options { dialect, work, port, pid, seconds }: Options) -> f64 
 /// Sends flat out, or one message every `gap`, and returns how many. A message carries the time when it was due.
 async fn send(
     target: Target,
-    routes: Vec<Route>,
+    routes: Rc<[Route]>,
     tally: &Tally,
     gap: Option<Duration>,
     go_on: impl Fn(usize) -> bool + Copy + 'static,
 ) -> usize {
-    let (routes, sent, epoch, start) = (Rc::new(routes), Rc::new(Cell::new(0)), tally.epoch, Instant::now());
+    let (sent, epoch, start) = (Rc::new(Cell::new(0)), tally.epoch, Instant::now());
     let mut senders = JoinSet::new();
     for _ in 0..SENDERS {
         let (routes, sent) = (routes.clone(), sent.clone());
@@ -167,6 +188,11 @@ async fn acknowledge(target: Target, listener: Listener, unacknowledged: Rc<RefC
 }
 
 impl Tally {
+    fn reset(&self) {
+        self.delivered.set(0);
+        self.delays.take();
+    }
+
     async fn reaches(&self, expected: usize) {
         let start = Instant::now();
         while self.delivered.get() < expected {
@@ -175,10 +201,4 @@ impl Tally {
         }
         assert_eq!(self.delivered.get(), expected);
     }
-}
-
-fn resident_kib(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse().unwrap()
 }

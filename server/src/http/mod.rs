@@ -7,7 +7,7 @@ mod reply;
 mod routes;
 mod uploads;
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use axum::{
     Router,
@@ -20,8 +20,8 @@ use bare_protocol::{ErrorCode, limits};
 use tower_service::Service;
 
 use self::address::Proxies;
-pub use self::uploads::limit as upload_limit;
-use crate::{refusal::Refusal, relay::Relay};
+pub use self::{reply::EVENT_STREAM, uploads::limit as upload_limit};
+use crate::{metrics::Metrics, refusal::Refusal, relay::Relay};
 
 static SECURITY: [(HeaderName, HeaderValue); 3] = [
     (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
@@ -44,13 +44,20 @@ static PREFLIGHT: [(HeaderName, HeaderValue); 3] = [
 ];
 
 pub struct Http {
+    pub metrics: Metrics,
+    relay: Arc<Relay>,
     api: Router,
     proxies: Proxies,
 }
 
 impl Http {
     pub fn new(relay: Arc<Relay>) -> Self {
-        Self { proxies: Proxies::new(relay.settings.trusted_proxies.clone()), api: routes::table().with_state(relay) }
+        Self {
+            metrics: Metrics::new(relay.clone()),
+            proxies: Proxies::new(relay.settings.trusted_proxies.clone()),
+            api: routes::table().with_state(relay.clone()),
+            relay,
+        }
     }
 
     pub async fn respond(&self, mut request: Request, peer: IpAddr) -> Response {
@@ -61,7 +68,7 @@ impl Http {
         } else if request.body().size_hint().lower() > upload_limit(method, path).unwrap_or(limits::BODY_BYTES) as u64 {
             Refusal::from(ErrorCode::TooLarge).into_response()
         } else if path == "/healthz" && matches!(*method, Method::GET | Method::HEAD) {
-            "ok".into_response()
+            self.health().await
         } else if !is_api {
             assets::respond(method, path, request.headers()).unwrap_or_else(reply::not_found)
         } else if method == Method::HEAD {
@@ -70,13 +77,29 @@ impl Http {
         } else {
             let address = self.proxies.client_address(peer, request.headers());
             request.extensions_mut().insert(address);
+            let started = Instant::now();
             let Ok(response) = self.api.clone().call(request).await;
+            if response.status() == StatusCode::ACCEPTED {
+                self.metrics.sent(started.elapsed());
+            }
             response
         };
         if is_api {
+            if let Some(&code) = response.extensions().get() {
+                self.metrics.refused(code);
+            }
             response = with(&CORS, response);
         }
         with(&SECURITY, response)
+    }
+
+    async fn health(&self) -> Response {
+        let uncached = [(header::CACHE_CONTROL, "no-store")];
+        if self.relay.store.read(|db| db.has_accounts()).await.is_ok() {
+            (uncached, "ok").into_response()
+        } else {
+            (StatusCode::SERVICE_UNAVAILABLE, uncached, "the database is failing").into_response()
+        }
     }
 }
 

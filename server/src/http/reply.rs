@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use axum::{
+    Extension,
     body::Body,
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -15,6 +16,7 @@ use crate::{
     relay::{Download, Stream},
 };
 
+pub const EVENT_STREAM: &str = "text/event-stream";
 /// Room for a response's own headers and those that every response gets.
 const HEADERS: usize = 10;
 
@@ -45,7 +47,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.code.status()).expect("each code has a valid status");
         let retry_after = self.retry_after().map(|seconds| [(header::RETRY_AFTER, seconds)]);
-        (status, retry_after, Json(self.body())).into_response()
+        (status, retry_after, Extension(self.code), Json(self.body())).into_response()
     }
 }
 
@@ -65,7 +67,7 @@ impl IntoResponse for Download {
 impl IntoResponse for Stream {
     fn into_response(self) -> Response {
         let headers = [
-            (header::CONTENT_TYPE, "text/event-stream"),
+            (header::CONTENT_TYPE, EVENT_STREAM),
             (header::CACHE_CONTROL, "no-cache"),
             // Otherwise nginx holds events back.
             (HeaderName::from_static("x-accel-buffering"), "no"),

@@ -1,22 +1,30 @@
 //! Sockets: accepting them, timing them out, and shutting down.
 
+mod http1;
+mod http2;
+mod scrape;
 mod upload;
 
-use std::{convert::Infallible, net::IpAddr, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::pending, net::IpAddr, sync::Arc, time::Duration};
 
-use axum::body::Body;
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use axum::{body::Body, response::Response};
+use hyper::{
+    Request,
+    body::Incoming,
+    header::{HeaderValue, STRICT_TRANSPORT_SECURITY},
+};
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::watch,
-    time::{self, MissedTickBehavior},
+    time::{self, MissedTickBehavior, error::Elapsed},
 };
+use tokio_rustls::TlsAcceptor;
 
 use self::upload::UploadBody;
 use crate::{
-    Server,
+    Https, Server,
     http::{Http, upload_limit},
+    https::HTTP_2,
     relay::UPLOAD_TIME,
 };
 
@@ -25,13 +33,59 @@ const BUFFER_BYTES: usize = 64 * 1024;
 /// How long requests under way may take to finish at shutdown.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// Where a server takes connections.
+pub struct Listeners {
+    /// For the API and the web app.
+    pub app: TcpListener,
+    /// With this, `app` speaks HTTPS, and offers HTTP/2.
+    pub https: Option<Https>,
+    /// For `GET /metrics`, over plain HTTP.
+    pub metrics: Option<TcpListener>,
+}
+
+impl From<TcpListener> for Listeners {
+    fn from(app: TcpListener) -> Self {
+        Self { app, https: None, metrics: None }
+    }
+}
+
+/// The other end of a connection, and what its requests need.
+#[derive(Clone)]
+struct Peer {
+    http: Arc<Http>,
+    address: IpAddr,
+    is_secure: bool,
+    timeout: Duration,
+    /// Shutdown waits until every one of these is dropped.
+    stopping: watch::Receiver<()>,
+}
+
 impl Server {
     /// Serves until `stop` completes, then ends the streams, lets requests finish and leaves the files complete.
-    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
+    pub async fn serve(self, Listeners { app, https, metrics }: Listeners, stop: impl Future<Output = ()>) {
         let (stopping, _) = watch::channel(());
+        let timeout = self.relay.settings.request_timeout;
+        let (tls, renewal) = https.map(|https| (https.acceptor, https.renewal)).unzip();
+        let converse = |socket, address| {
+            let peer = Peer {
+                http: self.http.clone(),
+                address,
+                is_secure: tls.is_some(),
+                timeout,
+                stopping: stopping.subscribe(),
+            };
+            tune(&socket, timeout);
+            match tls.clone() {
+                Some(tls) => tokio::spawn(converse_securely(peer, tls, socket)),
+                None => tokio::spawn(http1::converse(peer, socket)),
+            };
+        };
+        let scrape = |socket, _| drop(tokio::spawn(time::timeout(timeout, scrape::answer(self.http.clone(), socket))));
         tokio::select! {
             () = stop => {}
-            _ = self.accept(listener, &stopping) => {}
+            _ = accept(Some(app), converse) => {}
+            _ = accept(metrics, scrape) => {}
+            _ = renewal.unwrap_or_else(|| Box::pin(pending())) => {}
             _ = self.keep_up() => {}
         }
         self.relay.hub.shut_down(self.relay.now());
@@ -39,22 +93,6 @@ impl Server {
         let _ = time::timeout(GRACE, stopping.closed()).await;
         if self.relay.finish().await.is_err() {
             log::warn!("the last upkeep failed; the next start will do it");
-        }
-    }
-
-    async fn accept(&self, listener: TcpListener, stopping: &watch::Sender<()>) -> Infallible {
-        let timeout = self.relay.settings.request_timeout;
-        loop {
-            match listener.accept().await {
-                Ok((socket, peer)) => {
-                    tokio::spawn(converse(self.http.clone(), socket, peer.ip(), timeout, stopping.subscribe()));
-                }
-                Err(error) => {
-                    // Usually the descriptors have run out, and trying again at once would only spin.
-                    log::error!("cannot accept a connection: {error}");
-                    time::sleep(Duration::from_millis(250)).await;
-                }
-            }
         }
     }
 
@@ -69,36 +107,48 @@ impl Server {
     }
 }
 
-async fn converse(
-    http: Arc<Http>,
-    socket: TcpStream,
-    peer: IpAddr,
-    timeout: Duration,
-    mut stopping: watch::Receiver<()>,
-) {
+impl Peer {
+    /// An upload may take long, so long as it keeps coming.
+    async fn respond(&self, request: Request<Incoming>) -> Result<Response, Elapsed> {
+        let (request, timeout) = match upload_limit(request.method(), request.uri().path()) {
+            Some(_) => (UploadBody::wrap(request, self.timeout).map(Body::new), Duration::from_millis(UPLOAD_TIME)),
+            None => (request.map(Body::new), self.timeout),
+        };
+        let mut response = time::timeout(timeout, self.http.respond(request, self.address)).await?;
+        if self.is_secure {
+            response.headers_mut().insert(STRICT_TRANSPORT_SECURITY, HeaderValue::from_static("max-age=31536000"));
+        }
+        Ok(response)
+    }
+}
+
+async fn accept(listener: Option<TcpListener>, start: impl Fn(TcpStream, IpAddr)) -> Infallible {
+    let Some(listener) = listener else { return pending().await };
+    loop {
+        match listener.accept().await {
+            Ok((socket, peer)) => start(socket, peer.ip()),
+            Err(error) => {
+                // Usually the descriptors have run out, and trying again at once would only spin.
+                log::error!("cannot accept a connection: {error}");
+                time::sleep(Duration::from_millis(250)).await;
+            }
+        }
+    }
+}
+
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn tune(socket: &TcpStream, timeout: Duration) {
     let _ = socket.set_nodelay(true);
     // Drops a peer that has vanished, or that never reads.
     #[cfg(target_os = "linux")]
-    let _ = socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(2 * timeout));
+    let _ = socket2::SockRef::from(socket).set_tcp_user_timeout(Some(2 * timeout));
+}
 
-    // Boxed, so that an idle stream does not carry the space for a request.
-    let service = service_fn(|request: hyper::Request<_>| {
-        let (request, timeout) = match upload_limit(request.method(), request.uri().path()) {
-            Some(_) => (UploadBody::wrap(request, timeout).map(Body::new), Duration::from_millis(UPLOAD_TIME)),
-            None => (request.map(Body::new), timeout),
-        };
-        Box::pin(time::timeout(timeout, http.respond(request, peer)))
-    });
-    let connection = http1::Builder::new()
-        .timer(TokioTimer::new())
-        .header_read_timeout(timeout)
-        .max_buf_size(BUFFER_BYTES)
-        .serve_connection(TokioIo::new(socket), service);
-    tokio::pin!(connection);
-    tokio::select! {
-        biased;
-        _ = &mut connection => return,
-        _ = stopping.changed() => connection.as_mut().graceful_shutdown(),
+async fn converse_securely(peer: Peer, tls: TlsAcceptor, socket: TcpStream) {
+    let handshake = Box::pin(time::timeout(peer.timeout, tls.accept(socket)));
+    let Ok(Ok(socket)) = handshake.await.map(|socket| socket.map(Box::new)) else { return };
+    match socket.get_ref().1.alpn_protocol() {
+        Some(HTTP_2) => http2::converse(peer, socket).await,
+        _ => http1::converse(peer, socket).await,
     }
-    let _ = connection.await;
 }

@@ -20,7 +20,7 @@ use tokio::{runtime::Handle, sync::Semaphore, time};
 
 pub use self::{address::is_public, subscription::Subscription};
 use self::{transport::Transport, vapid::Vapid};
-use crate::{DataError, random, store::QueueId};
+use crate::{DataError, metrics::Tally, random, store::QueueId};
 
 const SENDERS: usize = 32;
 const WAITING_JOBS: usize = 4096;
@@ -55,6 +55,7 @@ pub enum Outcome {
 }
 
 pub struct Pusher {
+    pub outcomes: Tally,
     contact: Option<String>,
     vapid: Vapid,
     transport: Transport,
@@ -76,6 +77,7 @@ impl Pusher {
         Ok(Self {
             vapid: Vapid::new(key).ok_or_else(|| DataError::Database("its push key is damaged".into()))?,
             transport: Transport::new(&settings),
+            outcomes: Tally::new("outcome", ["sent", "gone", "failed", "skipped"]),
             flags: Mutex::default(),
             jobs: Arc::new(Semaphore::new(WAITING_JOBS)),
             senders: Semaphore::new(SENDERS),
@@ -96,10 +98,13 @@ impl Pusher {
         chat: ChatId,
         job: impl Future<Output = ()> + Send + 'static,
     ) {
-        let Ok(permit) = self.jobs.clone().try_acquire_owned() else { return };
+        let Ok(permit) = self.jobs.clone().try_acquire_owned() else { return self.outcomes.count("skipped") };
         let mut shares = self.shares.lock();
         let is_over_share = shares.get(&owner).is_some_and(|share| Arc::strong_count(share) > WAITING_JOBS_EACH);
-        if is_over_share || !self.flags.lock().entry(device).or_default().insert(chat) {
+        if is_over_share {
+            return self.outcomes.count("skipped");
+        }
+        if !self.flags.lock().entry(device).or_default().insert(chat) {
             return;
         }
         let share = shares.entry(owner).or_insert_with(|| Arc::new(Semaphore::new(SENDERS_EACH))).clone();
@@ -144,13 +149,18 @@ impl Pusher {
                 .header("urgency", "normal");
             self.transport.post(&endpoint, request.body(body.into()).or(Err("the endpoint is malformed"))?).await
         };
-        match time::timeout(TIME_PER_JOB, attempt).await.unwrap_or(Err("it took too long")) {
-            Ok(status) if status.is_success() => return Outcome::Sent,
-            Ok(StatusCode::NOT_FOUND | StatusCode::GONE) => return Outcome::Gone,
-            Ok(status) => log::warn!("a push failed: the service answered {}", status.as_u16()),
-            Err(cause) => log::warn!("a push failed: {cause}"),
-        }
-        Outcome::Failed
+        let (outcome, label) = match time::timeout(TIME_PER_JOB, attempt).await.unwrap_or(Err("it took too long")) {
+            Ok(status) if status.is_success() => (Outcome::Sent, "sent"),
+            Ok(StatusCode::NOT_FOUND | StatusCode::GONE) => (Outcome::Gone, "gone"),
+            failure => {
+                let cause =
+                    failure.map_or_else(String::from, |status| format!("the service answered {}", status.as_u16()));
+                log::warn!("a push failed: {cause}");
+                (Outcome::Failed, "failed")
+            }
+        };
+        self.outcomes.count(label);
+        outcome
     }
 }
 

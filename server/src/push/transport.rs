@@ -1,21 +1,16 @@
 //! One HTTPS request to an address that a user chose. It follows no redirect and reads no body.
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
-};
+use std::net::{IpAddr, SocketAddr};
 
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper::{Request, StatusCode, client::conn::http1};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpStream, lookup_host};
-use tokio_rustls::{
-    TlsConnector,
-    rustls::{ClientConfig, RootCertStore, crypto::ring, pki_types::ServerName},
-};
+use tokio_rustls::{TlsConnector, rustls::pki_types::ServerName};
 
 use super::{PushSettings, subscription::Endpoint};
+use crate::https;
 
 pub struct Transport {
     tls: TlsConnector,
@@ -24,15 +19,8 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(settings: &PushSettings) -> Self {
-        let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
-        roots.add_parsable_certificates(settings.extra_roots.iter().map(|der| der.as_slice().into()));
-        #[expect(deprecated, reason = "the post-quantum provider is a long C build, and a push holds no message")]
-        let config = ClientConfig::builder_with_provider(ring::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .expect("ring supports them")
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        Self { tls: Arc::new(config).into(), may_dial: settings.may_dial }
+        let tls = https::client(settings.extra_roots.iter().map(|der| der.as_slice().into()));
+        Self { tls: tls.into(), may_dial: settings.may_dial }
     }
 
     /// An error is a fixed phrase, since a library's own could put the endpoint in the log.

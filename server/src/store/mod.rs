@@ -28,6 +28,7 @@ pub use accounts::{Account, INVITE, Login, PUSH_KEY};
 pub use admin::{UserSummary, back_up, read_invite, read_users};
 pub use blobs::{BlobName, Chunks};
 pub use devices::DeviceEntry;
+pub use files::open_private;
 pub use index::{QueueId, Seq};
 pub use queue::Span;
 pub use rooms::RoomState;

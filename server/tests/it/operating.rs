@@ -36,6 +36,17 @@ fn a_bad_configuration_stops_the_start_and_says_what_to_do() {
     assert!(complaint(&mut command(other.path(), &["--listen", &running.address.to_string()])).contains("--listen"));
     assert!(complaint(&mut command(other.path(), &["--trusted-proxy", "nginx"])).contains("such as 127.0.0.1"));
     assert!(complaint(&mut command(other.path(), &["--push-contact", "me"])).contains("mailto:"));
+    for (flags, cure) in [
+        (&["--listen", "8080"][..], "such as 127.0.0.1:8080, with --listen"),
+        (&["--metrics-listen", &running.address.to_string()], "another port with --metrics-listen"),
+        (&["--domain", "example.test/chat", "--acme-directory", "https://127.0.0.1:1/"], "such as chat.example.org"),
+        (&["--domain", "example.test", "--acme-directory", "http://127.0.0.1:1/"], "starts with https://"),
+        (&["--acme-directory", "https://127.0.0.1:1/"], "--domain"),
+        (&["--tls-key", "key.pem"], "--tls-cert"),
+        (&["--tls-cert", "absent.pem"], "cannot read absent.pem"),
+    ] {
+        assert!(complaint(&mut command(other.path(), flags)).contains(cure), "{flags:?}");
+    }
     running.world().person("alice");
     assert!(running.stop().contains("rate limits are off"));
 }

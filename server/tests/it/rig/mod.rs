@@ -80,7 +80,7 @@ impl World {
         let settings = Settings { open_registration: true, hash_cost: HashCost::TRIVIAL, ..settings };
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let address = listener.local_addr().unwrap();
-        runtime.spawn(runtime.block_on(Server::open(settings)).unwrap().serve(listener, std::future::pending()));
+        runtime.spawn(runtime.block_on(Server::open(settings)).unwrap().serve(listener.into(), std::future::pending()));
         Self::At(address)
     }
 

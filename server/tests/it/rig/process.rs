@@ -55,6 +55,11 @@ impl Process {
         Self { address: address.parse().unwrap(), child, stdout, stderr: Some(stderr) }
     }
 
+    /// The next line that it prints.
+    pub fn line(&mut self) -> String {
+        (&mut self.stdout).lines().next().unwrap().unwrap()
+    }
+
     pub fn world(&self) -> World {
         World::At(self.address)
     }
