@@ -4,16 +4,15 @@
 //! types. That also settles two things in one place: a struct is read from an object and never from an array, and a
 //! lone surrogate, which `JSON.stringify` writes for a cut emoji, becomes U+FFFD.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, iter};
 
 use serde::{
     Deserialize, Deserializer,
     de::{
-        self, IntoDeserializer, Visitor,
-        value::{MapDeserializer, SeqDeserializer},
+        self, IgnoredAny, IntoDeserializer, Visitor,
+        value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer},
     },
 };
-use serde_json::value::RawValue;
 
 /// `None` unless `json` spells a `T`.
 ///
@@ -35,10 +34,6 @@ struct Json<'a>(&'a str);
 struct Mismatch;
 
 impl<'a> Json<'a> {
-    fn parser(self) -> serde_json::Deserializer<serde_json::de::StrRead<'a>> {
-        serde_json::Deserializer::from_str(self.0)
-    }
-
     /// An object's members, or an array's items each paired with itself.
     fn parts(self, [opening, closing]: [char; 2]) -> Option<Vec<(Self, Self)>> {
         let mut rest = self.0.strip_prefix(opening)?.strip_suffix(closing)?.trim_ascii();
@@ -79,7 +74,11 @@ fn take_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
     let length = match json.strip_prefix('"').and_then(first_special) {
         // Most values are strings without escapes.
         Some(inside) if json.as_bytes()[inside + 1] == b'"' => inside + 2,
-        _ => <&RawValue>::deserialize(&mut Json(json).parser()).ok()?.get().len(),
+        _ => {
+            let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+            values.next()?.ok()?;
+            values.byte_offset()
+        }
     };
     let (value, after) = json.split_at_checked(length)?;
     *rest = after.trim_ascii_start();
@@ -142,9 +141,9 @@ impl<'a> Deserializer<'a> for Json<'a> {
         visitor.visit_unit()
     }
 
-    /// This is how a `RawValue` asks for its text.
+    /// This is how a `RawValue` asks for its text, which it takes as the one member of a map.
     fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value, Mismatch> {
-        self.parser().deserialize_newtype_struct(name, visitor).map_err(|_| Mismatch)
+        visitor.visit_map(MapDeserializer::new(iter::once((name, BorrowedStrDeserializer::new(self.0)))))
     }
 
     /// No wire format has any of the remaining kinds.
