@@ -87,7 +87,8 @@ impl Pages {
         let mut next = Some(first);
         while let Some(from) = next.filter(|from| *from <= last) {
             let (page, after) = self.page_for(from).await?;
-            next = after.filter(|_| page.from(from).all(|(id, value)| id <= last && visit(id, value)));
+            let goes_on = page.from(from).all(|(id, value)| id <= last && visit(id, value));
+            next = after.filter(|_| goes_on);
         }
         Ok(())
     }
