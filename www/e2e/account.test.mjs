@@ -68,16 +68,15 @@ inBrowsers("the account", (world) => {
     await bea.connection("online");
     await bea.sees("No chats yet");
 
-    const restore = async (file) => (await bea.page.waitForSelector("input[type=file]")).uploadFile(file);
     const cut = `${archive}.cut`;
     fs.writeFileSync(cut, fs.readFileSync(archive).subarray(0, -5));
     await bea.go("/settings/archive");
-    await restore(cut);
+    await bea.pick(cut);
     await bea.sees("This file is cut short");
     await bea.sees("No chats yet");
-    await restore(archive);
+    await bea.pick(archive);
     await bea.sees("Added 2 messages.");
-    await restore(archive);
+    await bea.pick(archive);
     await bea.sees("already has everything");
     await bea.click("cal");
     await bea.shows(["Keep this", "I will"]);

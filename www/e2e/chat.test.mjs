@@ -1,24 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ulid } from "../../scripts/harness/peer.mjs";
 import { json } from "./link.mjs";
-import { FULL, inBrowsers, inChromium, received } from "./world.mjs";
+import { inBrowsersIfFull, received } from "./world.mjs";
 
-const draft = () => document.querySelector("textarea")?.value;
-
-const suite = FULL ? inBrowsers : inChromium;
-
-suite("a chat", (world) => {
-  /** A person with their chat with a peer open. */
-  async function chat(nick) {
-    const [tab, peer] = [await world.person(nick), await world.peer(`${nick}_friend`)];
-    await tab.go(`/chat/dm:${peer.nick}`);
-    let time = Date.now();
-    return { tab, peer, say: (text) => peer.send({ dm: nick }, text, ulid(time++)) };
-  }
-
+inBrowsersIfFull("a chat", (world) => {
   test("the Enter that confirms IME input sends nothing, and the next one sends once", async () => {
-    const { tab, peer } = await chat("ann");
+    const { tab, peer } = await world.chat("ann");
     await tab.fill({ Message: "你好" });
     await tab.page.$eval("textarea", (field) => {
       const enter = (more) => field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ...more }));
@@ -32,14 +19,14 @@ suite("a chat", (world) => {
       enter({ keyCode: 229 });
     });
     await tab.paste("世界");
-    await tab.page.keyboard.press("Enter");
-    await tab.page.keyboard.press("Enter");
+    await tab.press("Enter");
+    await tab.press("Enter");
     await tab.send("Next");
     assert.deepEqual(await received(peer, 2), ["你好世界", "Next"]);
   });
 
   test("each line has its own direction, and an override stays inside its message", async () => {
-    const { tab, peer } = await chat("ben");
+    const { tab, peer } = await world.chat("ben");
     const room = await peer.createRoom("Mixed", ["ben"]);
     const text = "سلام دنیا!\nHello world!\nabc \u202edef";
     await peer.send({ room }, text);
@@ -64,7 +51,7 @@ suite("a chat", (world) => {
   });
 
   test("markup stays text, only http(s) is linked, and a 4,000-letter word fits", async () => {
-    const { tab, say } = await chat("cat");
+    const { tab, say } = await world.chat("cat");
     await tab.page.setViewport({ width: 360, height: 640 });
     const texts = [
       '<img src=x onerror="alert(1)"><b>bold</b>',
@@ -81,22 +68,22 @@ suite("a chat", (world) => {
   });
 
   test("a paste over the limit loses nothing, and the composer says by how much", async () => {
-    const { tab, peer } = await chat("dan");
+    const { tab, peer } = await world.chat("dan");
     const [typed, pasted] = ["Look: ", "😀".repeat(4000)];
     await tab.fill({ Message: typed });
     await tab.paste(pasted);
     await tab.sees("Too long by 6 characters");
-    await tab.page.keyboard.press("Enter");
+    await tab.press("Enter");
     await tab.go("/");
     await tab.go(`/chat/dm:${peer.nick}`);
-    await tab.expect(typed + pasted, draft);
+    await tab.composes(typed + pasted);
     await tab.send(pasted);
     assert.deepEqual(await received(peer, 1), [pasted]);
-    await tab.expect("", draft);
+    await tab.composes("");
   });
 
   test("a refused message is retried or discarded, and the keyboard alone deletes one", async () => {
-    const { tab, peer } = await chat("eve");
+    const { tab, peer } = await world.chat("eve");
     const accept = tab.link.override(/POST \/api\/messages/, json(507, { error: "quota", message: "" }));
     await tab.send("First");
     await tab.send("Second");
@@ -110,67 +97,18 @@ suite("a chat", (world) => {
     await tab.count("[aria-label=Sent]", 2);
     assert.deepEqual(await received(peer, 2), ["First", "Third"]);
 
-    const { keyboard } = tab.page;
-    const press = async (...keys) => {
-      for (const key of keys) await keyboard.press(key);
-    };
-    await keyboard.down("Shift");
-    await press("Tab");
-    await keyboard.up("Shift");
-    await press("ArrowUp", "Enter");
+    await tab.press("Shift+Tab", "ArrowUp", "Enter");
     await tab.sees("Copy the text");
-    await press("Tab", "Enter");
+    await tab.press("Tab", "Tab", "Tab", "Enter");
     await tab.sees("Delete this message?");
-    await press("Tab", "Enter");
+    await tab.press("Tab", "Enter");
     await tab.shows(["Third"]);
     await tab.page.reload();
     await tab.shows(["Third"]);
   });
 
-  test("a long chat opens at its first unread message, and holds its place as rows come and go", async () => {
-    const { tab, peer, say } = await chat("fay");
-    const total = 420;
-    await tab.go("/");
-    for (let n = 0; n < 300; n++) await say(`m${n}`);
-    await tab.count("[aria-label='300 unread']", 1);
-    await tab.click(peer.nick);
-    await tab.click("Jump to the latest");
-    await tab.expect("Bare", () => document.title);
-    await tab.go("/");
-    for (let n = 300; n < total; n++) await say(`m${n}`);
-    await tab.count("[aria-label='120 unread']", 1);
-
-    await tab.click(peer.nick);
-    await tab.expect("m300", () => document.querySelector(".unread-line + * .text")?.textContent);
-    const place = await placeOf(tab, "m300");
-    assert.ok(place > 0 && place < 300, `the first unread message is at ${place}`);
-    await say("Latest");
-    await tab.count(".jump [aria-label='121 unread']", 1);
-    assert.ok(Math.abs((await placeOf(tab, "m300")) - place) < 2);
-
-    for (let first; first !== "m0"; ) {
-      const before = await tab.page.$eval(".scroller", (box) => {
-        box.scrollTop = -box.scrollHeight;
-        const text = box.querySelector(".text");
-        return { text: text.textContent, place: text.getBoundingClientRect().top };
-      });
-      await tab.expect(true, (text) => document.querySelector(".text").textContent !== text, before.text);
-      const shift = (await placeOf(tab, before.text)) - before.place;
-      assert.ok(Math.abs(shift) < 2, `${before.text} moved by ${shift}`);
-      assert.ok((await tab.page.$$eval(".message", (rows) => rows.length)) <= 200);
-      first = await tab.page.$eval(".text", (text) => text.textContent);
-    }
-
-    await tab.expect("Bare", () => {
-      document.querySelector(".scroller").scrollTop = 0;
-      return document.title;
-    });
-    await tab.sees("Latest", ".scroller");
-    await tab.count(".jump", 0);
-  });
-
   test("Russian has its plurals and dates", async () => {
-    const { tab, peer, say } = await chat("gus");
+    const { tab, peer, say } = await world.chat("gus");
     await say("Привет");
     await tab.go("/settings");
     await (await tab.page.waitForSelector("select:has([value=ru])")).select("ru");
@@ -184,8 +122,3 @@ suite("a chat", (world) => {
     }
   });
 });
-
-function placeOf(tab, wanted) {
-  const top = (all, wanted) => all.find((text) => text.textContent === wanted).getBoundingClientRect().top;
-  return tab.page.$$eval(".text", top, wanted);
-}

@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { INSECURE_HOST, inBrowsers, received } from "./world.mjs";
 
-const draft = () => document.querySelector("textarea")?.value;
 const loadedCode = () =>
   performance
     .getEntriesByType("resource")
@@ -46,7 +45,7 @@ inBrowsers("the installed app", (world) => {
     await cat.sees("A new version of Bare is ready");
     await cat.click("Reload");
     await cat.expect(oldCode.map(renamed), loadedCode);
-    await cat.expect("Half a thought", draft);
+    await cat.composes("Half a thought");
     await cat.seesNo("A new version");
 
     // The new build is the stored one too.

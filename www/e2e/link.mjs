@@ -8,6 +8,7 @@ export async function startLink(server) {
   const open = new Set();
   const overrides = new Map();
   const answered = [];
+  const envelopes = [];
   let down = false;
 
   const url = await serve((request, response) => {
@@ -23,6 +24,10 @@ export async function startLink(server) {
       reply.on("error", () => response.destroy()).pipe(response);
     });
     request.pipe(upstream);
+    if (request.url === "/api/messages") {
+      let body = "";
+      request.on("data", (chunk) => (body += chunk)).on("end", () => envelopes.push(JSON.parse(body)));
+    }
     open.add(response);
     response.on("close", () => {
       open.delete(response);
@@ -34,6 +39,8 @@ export async function startLink(server) {
     url,
     /** "METHOD /path" of each request that the server has answered. */
     answered,
+    /** Each envelope that the app has sent. */
+    envelopes,
     cut() {
       down = true;
       for (const response of open) response.destroy();

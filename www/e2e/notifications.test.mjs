@@ -74,6 +74,32 @@ inChromium("notifications", (world) => {
     await tab.expect([], shown);
   });
 
+  test("reactions, edits and read markers ask for no push, and reading on one device clears the other", async () => {
+    const [{ tab: phone }, fay] = [await notified("eva"), await world.peer("fay")];
+    const laptop = await world.signedIn("eva");
+    await world.browser.setWindowBounds(await phone.page.windowId(), { windowState: "minimized" });
+    await phone.expect("hidden", () => document.visibilityState);
+    const { id } = await fay.send({ dm: "eva" }, "Lunch?");
+    await phone.expect(["dm:fay @fay: Lunch?"], shown);
+    await phone.expect("(1) Bare", () => document.title);
+
+    await laptop.click("fay");
+    await phone.expect("Bare", () => document.title);
+    await phone.expect([], shown);
+
+    await laptop.send("At one");
+    await laptop.choose("Lunch?", "👍");
+    await laptop.choose("At one", "Edit");
+    await laptop.send("At two");
+    await fay.send({ dm: "eva" }, { t: "", k: "reaction", re: { from: "fay", key: id }, x: { n: 1, text: "🍕" } });
+    await phone.go("/chat/dm:fay");
+    await phone.shows(["Lunch?", "At two"]);
+    await phone.count(".reactions button", 2);
+    assert.deepEqual([await phone.page.title(), await phone.page.evaluate(shown)], ["Bare", []]);
+    const sent = laptop.link.envelopes.map(({ to, quiet }) => `${to.dm} ${quiet ? "quiet" : "pushed"}`);
+    assert.deepEqual(sent.sort(), ["eva quiet", "fay pushed", "fay quiet", "fay quiet"]);
+  });
+
   test("each start restores the subscription, and a push is shown in the person's language and opens its chat", async () => {
     const { tab, subscriptions } = await notified("dan");
     await tab.page.select("select:has([value=ru])", "ru");

@@ -4,7 +4,9 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
+import { ulid } from "../../scripts/harness/peer.mjs";
 import { json, startLink } from "./link.mjs";
+import { picture, sample } from "./samples.mjs";
 import { FULL, INSECURE_HOST, inChromium } from "./world.mjs";
 
 const PICTURES = process.env.BARE_SCREENSHOTS;
@@ -75,9 +77,15 @@ inChromium("every screen is accessible", (world) => {
     await visit(tab, "/settings/sign-out", "erases every message", "sign-out");
     await visit(tab, "/settings/delete", "cannot be undone", "delete-account");
 
-    const other = await world.device();
-    await other.signIn("ann");
-    await other.connection("online");
+    const other = await world.signedIn("ann");
+    await visit(other, "/", "Bring them here", "transfer-offer");
+    await visit(other, "/settings/transfer", "Ask my other devices", "transfer-start");
+    await other.click("Ask my other devices");
+    await visit(other, "/settings/transfer", "type this code there", "transfer-code");
+    await visit(tab, "/settings/transfer", "in your own hands", "transfer-asked");
+    await tab.click("Decline");
+    await tab.sees("Choose a chat");
+
     await visit(tab, "/settings/devices", "Last seen", "devices");
     await tab.page.click(".page li button");
     await tab.sees("change your password too");
@@ -113,10 +121,6 @@ inChromium("every screen is accessible", (world) => {
     await tab.send("And some cream");
     await tab.sees("Not sent");
     await inspect(tab, "room");
-    await tab.click("Message actions");
-    await tab.sees("Copy the text");
-    await inspect(tab, "message-menu");
-    await tab.page.keyboard.press("Escape");
     await visit(tab, "/", "Call me when you land", "chats");
 
     await tab.go(`/chat/room:${room}/details`);
@@ -137,5 +141,40 @@ inChromium("every screen is accessible", (world) => {
     await tab.send("Just landed");
     await tab.count(".message[data-state=pending]", 1);
     await inspect(tab, "chat-offline");
+  });
+
+  test("replies, reactions, edits, files and search", async () => {
+    const { tab, say } = await world.chat("sam");
+    const question = await say("Which cake shall I bake?");
+    await say({ t: "Or the one from last year", re: { ...question, key: ulid() } });
+    await say({ t: "", k: "edit", re: question, x: { n: 1, text: "Which cake shall I bake on Sunday?" } });
+    await say({ t: "", k: "reaction", re: question, x: { n: 1, text: "🎂" } });
+    await tab.choose("Which cake shall I bake on Sunday?", "👍");
+    await tab.choose("Which cake shall I bake on Sunday?", "Reply");
+    await tab.pick(await picture(tab, "plums.png", 900, 400), sample("Plum cake.pdf", "A recipe"));
+    await tab.count(".attached li", 2);
+    await inspect(tab, "composing");
+    await tab.send("This cake");
+    await tab.count("[aria-label=Sent]", 2);
+    await tab.choose("This cake", "❤️");
+    await tab.count(".reactions button", 3);
+    await tab.fill({ Search: "cake" });
+    await tab.sees("messages found");
+    await inspect(tab, "conversation");
+    await visit(tab, "/", "messages found", "search");
+    await tab.go("/chat/dm:sam_friend");
+
+    for (const [name, open] of Object.entries({
+      "message-menu": () => tab.click("Message actions"),
+      emoji: () => tab.choose("This cake", "Another emoji").then(() => tab.count(".emoji.all", 1)),
+      versions: () => tab.click("edited"),
+      viewer: () => tab.click("Open"),
+    })) {
+      await open();
+      await tab.count("dialog[open]", 1);
+      await inspect(tab, name);
+      await tab.press("Escape");
+      await tab.count("dialog", 0);
+    }
   });
 });

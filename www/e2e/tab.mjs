@@ -48,7 +48,55 @@ export class Tab {
 
   /** The open chat holds exactly these texts. */
   shows(texts) {
-    return this.expect(texts, () => [...document.querySelectorAll(".bubble .text")].map((text) => text.textContent));
+    return this.lists(".bubble .text", texts);
+  }
+
+  /** The elements that match hold exactly these texts. */
+  lists(selector, texts) {
+    return this.expect(texts, (at) => [...document.querySelectorAll(at)].map((each) => each.textContent), selector);
+  }
+
+  composes(text) {
+    return this.expect(text, () => document.querySelector("textarea")?.value);
+  }
+
+  /** The reader has jumped to the message with this text, and it is on the screen. */
+  found(text) {
+    return this.expect(text, () => {
+      const found = document.querySelector("[data-found=true] .text");
+      const { top, bottom } = found.getBoundingClientRect();
+      const view = found.closest(".scroller").getBoundingClientRect();
+      return top >= view.top && bottom <= view.bottom && found.textContent;
+    });
+  }
+
+  /** How far down the window the message with this text is. */
+  placeOf(wanted) {
+    const top = (all, wanted) => all.find((text) => text.textContent === wanted).getBoundingClientRect().top;
+    return this.page.$$eval(".text", top, wanted);
+  }
+
+  /** Right-clicks the message that has this text, and makes a choice in its menu. */
+  async choose(text, choice) {
+    const find = (text) => [...document.querySelectorAll(".bubble .text")].find((each) => each.textContent === text);
+    await (await this.page.waitForFunction(find, {}, text)).click({ button: "right" });
+    await this.count("dialog[open]", 1);
+    await this.click(choice);
+  }
+
+  /** Each is a key, or a modifier and a key, as in "Shift+Tab". */
+  async press(...strokes) {
+    for (const stroke of strokes) {
+      const [key, modifier] = stroke.split("+").reverse();
+      if (modifier) await this.page.keyboard.down(modifier);
+      await this.page.keyboard.press(key);
+      if (modifier) await this.page.keyboard.up(modifier);
+    }
+  }
+
+  /** Picks files as the browser's dialog does. */
+  async pick(...paths) {
+    await (await this.page.waitForSelector("input[type=file]")).uploadFile(...paths);
   }
 
   async click(name) {

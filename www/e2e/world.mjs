@@ -1,9 +1,11 @@
 // A real server and a real browser for a suite, and the people in its tests.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 import { scratch, startBrowser, startServer } from "../../scripts/harness/harness.mjs";
-import { Peer, until } from "../../scripts/harness/peer.mjs";
+import { Peer, ulid, until } from "../../scripts/harness/peer.mjs";
 import { startLink } from "./link.mjs";
 import { Tab } from "./tab.mjs";
 
@@ -20,6 +22,9 @@ export function inBrowsers(title, define) {
 export function inChromium(title, define) {
   suite("chromium", title, define);
 }
+
+/** For flows that have little to do with the browser. */
+export const inBrowsersIfFull = FULL ? inBrowsers : inChromium;
 
 function suite(name, title, define) {
   describe(`${title}, in ${name}`, () => {
@@ -86,6 +91,34 @@ class World {
     const tab = await this.device("#/register", prepare);
     await tab.register(nick);
     return tab;
+  }
+
+  /** Another device of an account. */
+  async signedIn(nick, prepare) {
+    const tab = await this.device("", prepare);
+    await tab.signIn(nick);
+    await tab.connection("online");
+    return tab;
+  }
+
+  /** A person with their chat with a peer open. `say` keeps its order, and resolves with a reference to the message. */
+  async chat(nick) {
+    const [tab, peer] = [await this.person(nick), await this.peer(`${nick}_friend`)];
+    await tab.go(`/chat/dm:${peer.nick}`);
+    let time = 0;
+    async function say(content) {
+      time = Math.max(time + 1, Date.now());
+      return { from: peer.nick, key: (await peer.send({ dm: nick }, content, ulid(time))).id };
+    }
+    return { tab, peer, say };
+  }
+
+  /** The bytes of a download, once it is whole. */
+  downloaded(name) {
+    const file = path.join(this.downloads, name);
+    const partial = () => fs.readdirSync(this.downloads).some((other) => /\.(part|crdownload)$/.test(other));
+    const read = () => fs.statSync(file, { throwIfNoEntry: false })?.size > 0 && !partial() && fs.readFileSync(file);
+    return until(read, name, 60_000);
   }
 
   /** A new account outside the browser. */

@@ -3,7 +3,7 @@ import { Register } from "./account/Register";
 import { SignIn } from "./account/SignIn";
 import { Banners } from "./chats/Banners";
 import { ChatList } from "./chats/ChatList";
-import { ConfirmHost } from "./parts/confirm";
+import { DialogHost } from "./parts/dialog";
 import { ToastHost } from "./parts/toast";
 import { path, replace } from "./route";
 import { Screen } from "./Screen";
@@ -25,7 +25,7 @@ export function App() {
     <>
       {inside && <Messenger key={me.value} at={atEntrance ? "/" : path.value} />}
       {!inside && (registering ? <Register key={invite} invite={invite} /> : <SignIn />)}
-      <ConfirmHost />
+      <DialogHost />
       <ToastHost />
     </>
   );

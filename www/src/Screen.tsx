@@ -8,8 +8,8 @@ import { Conversation } from "./chat/Conversation";
 import { NewChat } from "./chats/NewChat";
 import { NewRoom } from "./chats/NewRoom";
 import { Empty } from "./parts/Empty";
-import { Progress } from "./parts/Form";
 import { Page } from "./parts/Page";
+import { Progress } from "./parts/Progress";
 import { chatPath, detailsPath } from "./paths";
 import { PersonDetails } from "./people/PersonDetails";
 import { RoomDetails } from "./people/RoomDetails";
@@ -19,6 +19,7 @@ import { Blocked } from "./settings/Blocked";
 import { Devices } from "./settings/Devices";
 import { Settings } from "./settings/Settings";
 import { t } from "./strings";
+import { TRANSFER_PATH, Transfer } from "./transfer/Transfer";
 
 const screens = new Map<string, FunctionComponent>([
   ["/", NoChatOpen],
@@ -28,6 +29,7 @@ const screens = new Map<string, FunctionComponent>([
   ["/settings/devices", Devices],
   ["/settings/blocked", Blocked],
   ["/settings/archive", Archive],
+  [TRANSFER_PATH, Transfer],
   ["/settings/password", ChangePassword],
   ["/settings/sign-out", SignOut],
   ["/settings/delete", DeleteAccount],

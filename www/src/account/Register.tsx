@@ -1,3 +1,4 @@
+import { historyOffer } from "../device/preferences";
 import { Field } from "../parts/Field";
 import { type Fields, Form } from "../parts/Form";
 import { useLoading } from "../parts/loading";
@@ -23,6 +24,7 @@ export function Register({ invite }: { invite: string | null }) {
           .trim() || undefined,
     };
     await enter((options) => client.register({ ...account, ...options }));
+    historyOffer.value = "off";
   }
 
   return (

@@ -1,3 +1,4 @@
+import { historyOffer } from "../device/preferences";
 import { Field, PasswordField } from "../parts/Field";
 import { type Fields, Form } from "../parts/Form";
 import { client, me } from "../session";
@@ -6,8 +7,14 @@ import { Entrance, enter } from "./Entrance";
 
 export function SignIn() {
   const words = t().signIn;
-  const signIn = (fields: Fields) =>
-    enter((options) => client.signIn({ nick: fields.text("nick"), password: fields.text("password"), ...options }));
+
+  async function signIn(fields: Fields) {
+    const before = me.value;
+    await enter((options) =>
+      client.signIn({ nick: fields.text("nick"), password: fields.text("password"), ...options }),
+    );
+    if (me.value !== before) historyOffer.value = "on";
+  }
 
   return (
     <Entrance title={words.title} text={me.value ? words.again : words.text}>

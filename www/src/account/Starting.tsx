@@ -3,7 +3,7 @@ import { Entrance } from "./Entrance";
 
 export function Starting() {
   return (
-    <main class="entrance starting" aria-busy="true">
+    <main class="entrance late" aria-busy="true">
       <h1>
         <img src="icon.svg" alt={t().loading} width={64} height={64} />
       </h1>

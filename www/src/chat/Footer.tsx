@@ -1,11 +1,11 @@
 import type { Chat } from "@bare-chat/client";
+import { Composer } from "../composer/Composer";
 import { useLoading } from "../parts/loading";
 import { Note } from "../parts/Note";
 import { attempt } from "../parts/toast";
 import { detailsPath, memberPath } from "../paths";
 import { blocked, client, setBlocked, summaryOf } from "../session";
 import { describe, hasCode, t } from "../strings";
-import { Composer } from "./Composer";
 
 /** The composer with whatever the writer should know first, or the reason why nothing can be sent. */
 export function Footer({ chat, peer, onSend }: { chat: Chat; peer?: string; onSend: () => void }) {

@@ -1,8 +1,10 @@
 import { Component, type ComponentChildren, createRef } from "preact";
+import { browsingResults } from "../parts/Page";
 
 /** How close to an edge more rows are asked for, and how close to the end counts as being there. */
 const NEAR_PX = 900;
 const AT_END_PX = 24;
+const FLASH_MS = 2500;
 
 export interface Position {
   nearTop: boolean;
@@ -14,7 +16,11 @@ interface Props {
   label: string;
   /** Turning it on jumps to the end. */
   following: boolean;
+  /** A new value jumps to the row that is marked `data-found`. */
+  found: unknown;
   onPosition: (position: Position) => void;
+  /** The focus has left the rows. */
+  onLeave: () => void;
   /** List items. */
   children: ComponentChildren;
 }
@@ -31,6 +37,7 @@ export class Scroller extends Component<Props> {
 
   override componentDidMount() {
     this.#box.current?.querySelector(".unread-line")?.scrollIntoView();
+    this.#showFound();
     this.#report();
   }
 
@@ -51,7 +58,16 @@ export class Scroller extends Component<Props> {
     // Setting `scrollTop` at all would cut a fling short.
     if (Math.abs(shift) >= 1) box.scrollTop += shift;
     if (this.props.following && !previous.following) box.scrollTop = 0;
+    if (this.props.found !== previous.found) this.#showFound();
     this.#report();
+  }
+
+  #showFound() {
+    const row = this.#box.current?.querySelector("[data-found=true]");
+    if (!row) return;
+    row.scrollIntoView({ block: row.clientHeight < (this.#box.current?.clientHeight ?? 0) ? "center" : "start" });
+    row.animate({ backgroundColor: ["var(--found)", "var(--found)", "transparent"] }, FLASH_MS);
+    if (!browsingResults()) row.querySelector<HTMLElement>(".actions")?.focus({ preventScroll: true });
   }
 
   readonly #report = () => {
@@ -62,11 +78,13 @@ export class Scroller extends Component<Props> {
     this.props.onPosition({ nearTop: above < NEAR_PX, nearEnd: below < NEAR_PX, atEnd: below <= AT_END_PX });
   };
 
-  render({ label, children }: Props) {
+  render({ label, onLeave, children }: Props) {
     return (
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
       <section class="scroller" ref={this.#box} aria-label={label} tabIndex={0} onScroll={this.#report}>
-        <ol>{children}</ol>
+        <ol onFocusOut={(event) => event.currentTarget.contains(event.relatedTarget as Node) || onLeave()}>
+          {children}
+        </ol>
       </section>
     );
   }

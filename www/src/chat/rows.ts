@@ -1,34 +1,31 @@
 // Which of a chat's messages are on the page. No DOM here: `Scroller` reports where the reader is.
 
-import type { Chat, ChatSummary, Message, Timeline } from "@bare-chat/client";
-import { computed, signal } from "@preact/signals";
-import { me } from "../session";
+import type { Chat, Message, Reference, Timeline } from "@bare-chat/client";
+import { batch, computed, signal } from "@preact/signals";
 
 /** The most rows on the page, however long the chat. */
 const CAPACITY = 200;
 /** How far the rows move when the reader nears an edge. */
 const STEP = 50;
-/** With more unread messages than this, a chat opens at its end and not at the first of them. */
-const REACH = 500;
+/** A timeline only grows. Past this many messages, returning to the end takes a fresh one. */
+const WORTH_KEEPING = 700;
 
 /** Unlike its id, this stays the same when a message is sent or repaired. */
-export const identity = (message: Message) => `${message.from}/${message.key}`;
+export const identity = (message: Reference) => `${message.from}/${message.key}`;
 
 export class Rows {
   readonly #chat: Chat;
   #timeline!: Timeline;
+  /** A timeline that is loading, and will take the place of the present one. */
+  #next: Timeline | undefined;
   #unsubscribe = () => {};
-  #loading = false;
+  #extending = false;
   #nothingOlder = false;
 
   readonly #loaded = signal<readonly Message[]>([]);
+  readonly #loadedToEnd = signal(true);
   /** The id of the first row, or `null` to show the end of the chat and follow it. */
   readonly #top = signal<string | null>(null);
-  readonly #unread = signal<{ count: number; last: Message } | null>(null);
-
-  /** False until the rows that the chat opens on are loaded. */
-  readonly ready = signal(false);
-  readonly following = computed(() => this.#top.value === null);
 
   readonly #start = computed(() => {
     const [loaded, top] = [this.#loaded.value, this.#top.value];
@@ -39,43 +36,22 @@ export class Rows {
   readonly shown = computed(() => this.#loaded.value.slice(this.#start.value, this.#start.value + CAPACITY));
   /** The message just before the first row, which decides whether that row starts a day or a group. */
   readonly before = computed(() => this.#loaded.value[this.#start.value - 1]);
-
-  /** The message under the "new messages" line. */
-  readonly firstUnread = computed(() => {
-    if (!this.#unread.value) return undefined;
-    const { count, last } = this.#unread.value;
-    const loaded = this.#loaded.value;
-    const end = loaded.findLastIndex((message) => message.key === last.key) + 1;
-    // The list of chats can run ahead of the timeline for a moment.
-    if (end === 0) return this.#lastFirstUnread;
-    const incoming = loaded.slice(0, end).filter((message) => message.kind === "text" && message.from !== me.value);
-    this.#lastFirstUnread = incoming.at(-count);
-    return this.#lastFirstUnread;
-  });
-  #lastFirstUnread: Message | undefined;
+  readonly following = computed(() => this.#top.value === null);
+  readonly hasNewer = computed(() => this.#newerLoaded > 0 || !this.#loadedToEnd.value);
+  /** The message that the reader last asked to see. A new object each time. */
+  readonly found = signal<Reference | null>(null);
 
   constructor(chat: Chat) {
     this.#chat = chat;
   }
 
-  /** Starts at the first unread message, or else at the end. */
-  async open(summary: ChatSummary | undefined): Promise<void> {
-    this.#subscribe();
-    this.markUnread(summary);
-    try {
-      if (summary?.unread && summary.unread <= REACH) await this.#reachFirstUnread();
-    } finally {
-      this.ready.value = true;
-    }
+  open(): void {
+    this.#watch(this.#chat.timeline());
   }
 
   close(): void {
+    this.#next = undefined;
     this.#unsubscribe();
-  }
-
-  /** Moves the "new messages" line. It outlasts reading, so that the reader keeps their place. */
-  markUnread(summary: ChatSummary | undefined): void {
-    this.#unread.value = summary?.unread && summary.last ? { count: summary.unread, last: summary.last } : null;
   }
 
   /** Keeps the present rows while others arrive. */
@@ -83,32 +59,47 @@ export class Rows {
     this.#moveTo(this.#start.value);
   }
 
-  follow(): void {
+  async follow(): Promise<void> {
     if (this.following.value) return;
-    this.#top.value = null;
-    // A timeline only grows. A fresh one lets go of what a long scroll has loaded.
-    if (this.#loaded.value.length > REACH + CAPACITY) this.#subscribe();
+    const toEnd = () => (this.#top.value = null);
+    if (!this.#loadedToEnd.value) return this.#reopen(null, toEnd);
+    toEnd();
+    if (this.#loaded.value.length > WORTH_KEEPING) await this.#reopen(null, () => {});
   }
 
-  get hasNewer(): boolean {
-    return this.#start.value + CAPACITY < this.#loaded.value.length;
+  /** Puts the message with this id among the rows, and calls `then` in the same update. */
+  async bring(id: string, then = () => {}): Promise<void> {
+    const holds = (messages: readonly Message[]) => messages.some((message) => message.id === id);
+    const place = () => {
+      if (holds(this.shown.value)) this.hold();
+      else this.#moveTo(this.#loaded.value.findIndex((message) => message.id >= id) - STEP);
+      then();
+    };
+    this.#next = undefined;
+    if (holds(this.#loaded.value)) batch(place);
+    else await this.#reopen(id, place);
   }
 
-  showNewer(): void {
-    this.#moveTo(Math.min(this.#start.value + STEP, this.#loaded.value.length - CAPACITY));
+  reveal({ id, from, key }: Message): Promise<void> {
+    return this.bring(id, () => (this.found.value = { from, key }));
+  }
+
+  async showNewer(): Promise<void> {
+    if (this.#newerLoaded > 0) return this.#moveTo(this.#start.value + Math.min(STEP, this.#newerLoaded));
+    await this.#extend((timeline) => timeline.loadNewer());
   }
 
   async showOlder(): Promise<void> {
     if (this.#start.value > 0) return this.#moveTo(this.#start.value - STEP);
-    if (this.#loading || this.#nothingOlder) return;
-    this.#loading = true;
-    this.#nothingOlder = !(await this.#timeline.loadOlder().finally(() => (this.#loading = false)));
+    if (this.#nothingOlder) return;
+    await this.#extend(async (timeline) => {
+      const extended = await timeline.loadOlder();
+      if (timeline === this.#timeline) this.#nothingOlder = !extended;
+    });
   }
 
-  async #reachFirstUnread(): Promise<void> {
-    while (!this.firstUnread.value && this.#loaded.value.length < 2 * REACH && (await this.#timeline.loadOlder()));
-    const first = this.firstUnread.value;
-    if (first) this.#moveTo(this.#loaded.value.indexOf(first) - STEP);
+  get #newerLoaded(): number {
+    return this.#loaded.value.length - this.#start.value - CAPACITY;
   }
 
   #moveTo(index: number): void {
@@ -116,15 +107,52 @@ export class Rows {
     this.#top.value = index <= 0 ? "" : (this.#loaded.value[index]?.id ?? null);
   }
 
-  #subscribe(): void {
+  async #extend(load: (timeline: Timeline) => Promise<unknown>): Promise<void> {
+    if (this.#extending || this.#next) return;
+    this.#extending = true;
+    await load(this.#timeline).finally(() => (this.#extending = false));
+    // Reaching the end need not add a message.
+    if (!this.#next) batch(() => this.#take(this.#timeline.get()));
+  }
+
+  /** The present rows stay until a timeline has loaded with `length` messages from `around` on, or with the end. */
+  async #reopen(around: string | null, place: () => void, length = STEP): Promise<void> {
+    const timeline = this.#chat.timeline({ around });
+    const wanted = () => this.#next === timeline;
+    const short = () => around && timeline.get().filter((message) => message.id >= around).length < length;
+    this.#next = timeline;
+    try {
+      await timeline.loadOlder();
+      while (wanted() && short() && (await timeline.loadNewer()));
+      if (!wanted()) return;
+      batch(() => {
+        this.#watch(timeline);
+        place();
+      });
+    } finally {
+      if (wanted()) this.#next = undefined;
+    }
+  }
+
+  #watch(timeline: Timeline): void {
     this.#unsubscribe();
-    this.#timeline = this.#chat.timeline();
-    const unloaded = this.#timeline.get();
-    this.#unsubscribe = this.#timeline.subscribe((messages) => {
-      if (messages === unloaded && !messages.length) return;
-      // A timeline that has slid, or an import, can leave older messages where there were none.
-      if (messages[0]?.id !== this.#loaded.peek()[0]?.id) this.#nothingOlder = false;
-      this.#loaded.value = messages;
-    });
+    this.#timeline = timeline;
+    this.#loaded.value = [];
+    this.#unsubscribe = timeline.subscribe((messages) => batch(() => this.#take(messages)));
+  }
+
+  #take(messages: readonly Message[]): void {
+    const top = this.shown.peek()[0]?.id;
+    const first = messages[0]?.id;
+    if (!this.following.peek() && top && first && first > top) {
+      // Arrivals have made the timeline slide away from under the reader. If this fails, the next arrival tries again.
+      this.#loadedToEnd.value = false;
+      if (!this.#next) this.#reopen(top, () => (this.#top.value = top), CAPACITY).catch(() => {});
+      return;
+    }
+    // An import can leave older messages where there were none.
+    if (first !== this.#loaded.peek()[0]?.id) this.#nothingOlder = false;
+    this.#loaded.value = messages;
+    this.#loadedToEnd.value = !this.#timeline.hasNewer();
   }
 }

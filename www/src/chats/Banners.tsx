@@ -4,6 +4,7 @@ import { IconButton } from "../parts/IconButton";
 import { Note } from "../parts/Note";
 import { status } from "../session";
 import { describe, t } from "../strings";
+import { TransferBanner } from "../transfer/TransferBanner";
 
 /** Standing matters that concern every chat. */
 export function Banners() {
@@ -42,6 +43,7 @@ export function Banners() {
           <IconButton icon="close" label={t().dismiss} onClick={() => (gapNoted.value = true)} />
         </Note>
       )}
+      <TransferBanner />
       {updateReady.value && !problem && <Note text={words.update}>{reload}</Note>}
     </div>
   );

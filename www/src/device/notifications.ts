@@ -42,9 +42,12 @@ export function startNotifications(): void {
   chats.subscribe((list) => {
     for (const chat of list) if (chat.unread > (before.get(chat.id) ?? 0)) announce(chat);
     const now = unreadCounts(list);
-    for (const id of before.keys()) if (!now.has(id)) withdraw(id);
+    if ([...before.keys()].some((id) => !now.has(id))) withdrawRead();
     before = now;
   });
+
+  // What was pushed while the app was closed may have been read on another device since.
+  effect(() => void (online.value && registration.value && withdrawRead()));
 }
 
 /** Call it from a click, since the browser asks for permission. */
@@ -78,7 +81,9 @@ function announce(chat: ChatSummary): void {
   });
 }
 
-async function withdraw(tag: string): Promise<void> {
-  if (permission.value !== "granted") return;
-  for (const notification of (await registration.value?.getNotifications({ tag })) ?? []) notification.close();
+async function withdrawRead(): Promise<void> {
+  if (permission.peek() !== "granted") return;
+  const shown = (await registration.peek()?.getNotifications()) ?? [];
+  const unread = unreadCounts(chats.value);
+  for (const notification of shown) if (!unread.has(notification.tag)) notification.close();
 }

@@ -5,6 +5,8 @@ import { type Signal, signal } from "@preact/signals";
 export const theme = preference("theme", ["system", "light", "dark"]);
 export const chosenLanguage = preference("language", ["system", "en", "ru"]);
 export const notificationChoice = preference("notifications", ["undecided", "on", "off"]);
+/** On from a sign-in on an empty device until the person answers. */
+export const historyOffer = preference("history-offer", ["off", "on"]);
 
 /** The first option is the default. */
 function preference<const T extends string>(name: string, options: [T, ...T[]]): Signal<T> {

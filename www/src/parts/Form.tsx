@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { describe } from "../strings";
 import { Note } from "./Note";
+import { Progress } from "./Progress";
 
 interface Props {
   submit: string;
@@ -51,15 +52,5 @@ export function Form({ submit, progress, danger, action, children }: Props) {
       </button>
       {busy.value && progress && <Progress label={progress} />}
     </form>
-  );
-}
-
-/** Without `fraction`, it only shows that work goes on. */
-export function Progress({ label, fraction }: { label: string; fraction?: number }) {
-  return (
-    <div class="progress" role="status">
-      {fraction === undefined ? <progress aria-label={label} /> : <progress aria-label={label} value={fraction} />}
-      <small>{label}</small>
-    </div>
   );
 }

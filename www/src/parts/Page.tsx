@@ -27,10 +27,15 @@ export function useInitialFocus() {
   const screen = useRef<HTMLElement>(null);
   useEffect(() => {
     const find = (selector: string) => screen.current?.querySelector<HTMLElement>(selector);
-    if (screen.current?.contains(document.activeElement)) return;
+    if (screen.current?.contains(document.activeElement) || browsingResults()) return;
     ((!touchScreen.value && find("[data-main-field]")) || find("h1"))?.focus();
   }, []);
   return screen;
+}
+
+/** Someone who goes through search results keeps their place there, while each opens beside them. */
+export function browsingResults(): boolean {
+  return !!document.activeElement?.closest(".results")?.checkVisibility();
 }
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }) {

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { connection } from "../session";
 import { describe, t } from "../strings";
-import { Progress } from "./Form";
 import { Note } from "./Note";
+import { Progress } from "./Progress";
 
 export interface Loading<T> {
   /** `null` until the first answer. */

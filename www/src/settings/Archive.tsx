@@ -1,8 +1,10 @@
 import { signal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
-import { Progress } from "../parts/Form";
+import { saveAs } from "../files/objectUrl";
+import { FilePicker } from "../parts/FilePicker";
 import { Note } from "../parts/Note";
 import { Page, Section } from "../parts/Page";
+import { Progress } from "../parts/Progress";
 import { client, me, status } from "../session";
 import { describe, t } from "../strings";
 
@@ -20,11 +22,8 @@ export function Archive() {
   const busy = running.value !== null;
   useEffect(() => forgetOutcome, []);
 
-  function restorePicked(input: HTMLInputElement) {
-    const file = input.files?.[0];
+  function restore([file]: File[]) {
     if (file) run("restore", async (options) => words.restored((await client.importArchive(file, options)).added));
-    // Otherwise choosing the same file again would go unnoticed.
-    input.value = "";
   }
 
   return (
@@ -40,7 +39,7 @@ export function Archive() {
       </Section>
       <Section title={words.restoreTitle}>
         <p>{words.restoreText}</p>
-        <input type="file" hidden ref={picker} onChange={(event) => restorePicked(event.currentTarget)} />
+        <FilePicker input={picker} onFiles={restore} />
         <button type="button" class="button" aria-disabled={busy} onClick={() => busy || picker.current?.click()}>
           {words.restore}
         </button>
@@ -78,10 +77,7 @@ const save: Work = async (options) => {
   // Browsers move a large response's blob to disk, so the file never has to fit in the page's memory.
   const headers = { "Content-Type": "application/octet-stream" };
   const file = await new Response(client.exportArchive(options), { headers }).blob();
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(file);
-  link.download = `${me.value}-${new Date().toISOString().slice(0, 10)}.bare`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  return t().archive.saved(link.download);
+  const name = `${me.value}-${new Date().toISOString().slice(0, 10)}.bare`;
+  saveAs(file, name);
+  return t().archive.saved(name);
 };

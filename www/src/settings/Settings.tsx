@@ -6,6 +6,7 @@ import { LinkRow, SelectRow, SwitchRow } from "../parts/Row";
 import { Fingerprint } from "../people/Fingerprint";
 import { account } from "../session";
 import { t } from "../strings";
+import { TRANSFER_PATH } from "../transfer/Transfer";
 
 export function Settings() {
   if (!account.value) return null;
@@ -40,6 +41,7 @@ export function Settings() {
       <div class="card">
         <LinkRow icon="archive" label={t().archive.title} to="/settings/archive" />
         <LinkRow icon="device" label={t().devices.title} to="/settings/devices" />
+        <LinkRow icon="transfer" label={t().transfer.title} to={TRANSFER_PATH} />
         <LinkRow icon="block" label={t().blocked.title} to="/settings/blocked" />
         <LinkRow icon="key" label={t().changePassword.title} to="/settings/password" />
       </div>

@@ -10,18 +10,38 @@ export function chatTitle({ room, title }: Pick<ChatSummary, "room" | "title">):
   return !room && title === me.value ? t().chat.notes : title;
 }
 
-export function messageText(message: Message): string {
-  if (message.notice) return noticeText(message.notice);
-  return message.text ?? (message.reason === "undecryptable" ? t().message.undecryptable : t().message.awaitingKey);
+export function senderName({ from }: Message): string {
+  return from === me.value ? t().you : from;
 }
 
-/** The start of a chat's last message, after its sender where that is not obvious. */
-export function preview({ id, last, room }: ChatSummary): string {
-  if (!last) return "";
-  const text = [...messageText(last)].slice(0, PREVIEW_LENGTH).join("");
-  if (last.notice || id === `dm:${me.value}`) return text;
-  if (last.from === me.value) return `${t().you}: ${text}`;
-  return room ? `${last.from}: ${text}` : text;
+/** The message's text, or what stands in for it. */
+export function messageText(message: Message): string {
+  const words = t().message;
+  if (message.notice) return noticeText(message.notice);
+  if (message.amends === "reaction" && !message.text) return t().reaction.withdrawn;
+  return message.text ?? (message.reason === "undecryptable" ? words.undecryptable : words.awaitingKey);
+}
+
+/** All that a search looks at. */
+export function fullText({ file, text }: Message): string {
+  return [file && `📎 ${file.name}`, text].filter(Boolean).join(" ");
+}
+
+/** The start of a message, in one line. */
+export function gist(message: Message): string {
+  const { file, text } = message;
+  const described = file?.picture ? `📷 ${text || t().file.picture}` : file && `📎 ${text || file.name}`;
+  return [...(described ?? messageText(message))].slice(0, PREVIEW_LENGTH).join("");
+}
+
+/** Names the sender where that is not obvious from the chat. */
+export function senderPrefix(message: Message): string {
+  const obvious = message.notice || message.chat === `dm:${message.from}`;
+  return obvious ? "" : `${senderName(message)}: `;
+}
+
+export function preview({ last }: ChatSummary): string {
+  return last ? senderPrefix(last) + gist(last) : "";
 }
 
 function noticeText(notice: Notice): string {

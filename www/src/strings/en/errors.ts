@@ -39,6 +39,12 @@ export const errors = {
     "Browsers allow encryption only on a secure connection. Open this address with https://, or ask the person who runs the server to set it up.",
   load_failed: "Part of the app did not download. Check your connection. Your messages are safe.",
 
+  file_too_large: "A file can be up to 25 MB.",
+  file_expired: "This file has expired. The server keeps files for 30 days, so ask for it again.",
+  file_damaged: "This file arrived damaged. Ask for it again.",
+  unknown_file: "The server no longer has the upload.",
+  wrong_code: "That is not the code that the new device shows.",
+
   archive_damaged: "This file is cut short, altered or not a Bare archive. Nothing was changed.",
   archive_other_account: "This archive belongs to another account. Nothing was changed.",
   archive_too_new: "A newer version of Bare made this archive. Nothing was changed.",

@@ -1,13 +1,13 @@
-import { errors } from "./en.errors";
-import { counter } from "./plural";
-
-const count = counter("en");
-const messages = (n: number) => count(n, { one: "message", other: "messages" });
+import { conversation } from "./conversation";
+import { count, messages } from "./counts";
+import { errors } from "./errors";
 
 export const en = {
+  ...conversation,
   errors,
   back: "Back",
   cancel: "Cancel",
+  close: "Close",
   dismiss: "Dismiss",
   loading: "Loading…",
   nick: "Nick",
@@ -82,53 +82,6 @@ export const en = {
     byNick: "Add by nick",
     hint: "Separate nicks with spaces or commas.",
     nobody: "Choose someone to add.",
-  },
-  chat: {
-    messages: "Messages",
-    message: "Message",
-    send: "Send",
-    details: "Chat details",
-    jump: "Jump to the latest",
-    today: "Today",
-    yesterday: "Yesterday",
-    newMessages: "New messages",
-    empty: "No messages yet",
-    emptyText: "Only the people in this chat can read what you write here.",
-    notes: "Notes to self",
-    notesText: "They reach all your devices",
-    review: "Review",
-    notMember: "You are no longer in this room. Its history stays on this device.",
-    tooLong: (n: number) => `Too long by ${count(n, { one: "character", other: "characters" })}`,
-    deleted: (nick: string) => `@${nick} has deleted their account.`,
-    blocked: (nick: string) => `You have blocked @${nick}.`,
-    keyChanged: (nick: string) => `The key of @${nick} has changed. Your messages wait until you trust it.`,
-    memberKeyChanged: (nick: string) => `The key of @${nick} has changed. Check it before you write anything private.`,
-  },
-  message: {
-    pending: "Waiting to be sent",
-    sent: "Sent",
-    failed: "Not sent",
-    retry: "Retry",
-    discard: "Discard",
-    actions: "Message actions",
-    copy: "Copy the text",
-    copied: "Copied",
-    delete: "Delete on this device",
-    awaitingKey: "Waiting for the key to this message",
-    undecryptable: "This message cannot be decrypted",
-    confirmDelete: {
-      title: "Delete this message?",
-      text: "It goes from this device for good. Other people and your other devices keep their copies.",
-      action: "Delete",
-    },
-  },
-  notice: {
-    entered: (nicks: string) => `In the room: ${nicks}`,
-    joined: (nicks: string, _count: number) => `${nicks} joined`,
-    left: (nicks: string, n: number) => `${nicks} ${n === 1 ? "is" : "are"} no longer in the room`,
-    owner: (nick: string) => `${nick} now owns the room`,
-    renamed: (name: string) => `The room is now called “${name}”`,
-    exited: "You are no longer in the room",
   },
   mute: { label: "Mute", hint: "No notifications on this device" },
   person: {
@@ -236,6 +189,34 @@ export const en = {
     restore: "Choose an archive",
     restoring: "Restoring…",
     restored: (n: number) => (n ? `Added ${messages(n)}.` : "This device already has everything in that archive."),
+  },
+  transfer: {
+    title: "Transfer history",
+    offer: "Your earlier messages are on your other device.",
+    accept: "Bring them here",
+    text: "Copy your messages from another of your devices to this one. They travel encrypted, and nothing here is overwritten.",
+    alone: "No other device is signed in to your account.",
+    ask: "Ask my other devices",
+    showCode: "Open Bare on the device that has your messages, and type this code there.",
+    keepSecret: "Type it only into your own device, and tell it to nobody.",
+    waiting: "Waiting for your other device…",
+    asked: "Another device asks for your history.",
+    warning:
+      "Approving hands over every message on this device, from all your chats. Approve only a device that is in your own hands now, never with a code that someone sent or told you.",
+    code: "Code",
+    codeHint: "The 16 characters that the new device shows.",
+    approve: "Send all my history",
+    decline: "Decline",
+    notYou: "If you did not ask, someone else is signed in to your account. Decline, and change your password.",
+    sending: "Sending your history…",
+    receiving: "Receiving your history…",
+    keepOpen: "Keep Bare open on both devices. After a break, it goes on by itself.",
+    show: "Show",
+    sent: "Your history is sent.",
+    received: (n: number) =>
+      n ? `Your history is here: ${messages(n)} added.` : "This device already had every message.",
+    stopped: "The transfer has stopped. It was declined or cancelled on the other device, or a day has passed.",
+    done: "Done",
   },
   changePassword: {
     title: "Change password",

@@ -1,0 +1,38 @@
+// The client decides what matches. This only points at the words, and shows the plain text where it cannot find them.
+
+/** In UTF-16 units: how much is shown before the first match, and in all. */
+const LEAD = 20;
+const LENGTH = 200;
+
+export function Excerpt({ text, query }: { text: string; query: string }) {
+  const whole = text.normalize();
+  const words = plain(query.normalize()).split(/\s+/);
+  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+  const matches = [...plain(whole).matchAll(pattern)];
+
+  const lead = (matches[0]?.index ?? 0) - LEAD;
+  const start = lead > 0 ? (new Intl.Segmenter().segment(whole).containing(lead)?.index ?? 0) : 0;
+  let shown = start;
+  const parts = matches
+    .filter(({ index }) => index < start + LENGTH)
+    .flatMap(({ index, 0: word }) => {
+      const before = whole.slice(shown, index);
+      shown = index + word.length;
+      return [before, <mark key={index}>{whole.slice(index, shown)}</mark>];
+    });
+  return (
+    <bdi class="excerpt">
+      {start > 0 && "…"}
+      {parts}
+      {whole.slice(shown, start + LENGTH)}
+    </bdi>
+  );
+}
+
+/** Without case and accents, and with every letter at its old position. */
+export function plain(text: string): string {
+  return text.replace(/\p{L}/gu, (letter) => {
+    const base = letter.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+    return base.length === letter.length ? base : letter;
+  });
+}

@@ -1,0 +1,4 @@
+import { counter } from "../plural";
+
+export const count = counter("en");
+export const messages = (n: number) => count(n, { one: "message", other: "messages" });
