@@ -4,13 +4,13 @@
 //! types. That also settles two things in one place: a struct is read from an object and never from an array, and a
 //! lone surrogate, which `JSON.stringify` writes for a cut emoji, becomes U+FFFD.
 
-use std::{borrow::Cow, fmt, iter};
+use std::{borrow::Cow, fmt, iter, mem, vec};
 
 use serde::{
     Deserialize, Deserializer,
     de::{
-        self, IgnoredAny, IntoDeserializer, Visitor,
-        value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer},
+        self, DeserializeSeed, IgnoredAny, IntoDeserializer, SeqAccess, Visitor,
+        value::{BorrowedStrDeserializer, MapDeserializer},
     },
 };
 
@@ -23,12 +23,17 @@ use serde::{
 /// assert!(read_json::<Kdf>("[1000000]").is_none());
 /// ```
 pub fn read_json<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
-    // `trim_ascii` takes a form feed for space, and JSON allows one nowhere.
-    T::deserialize(Json(json.trim_ascii())).ok().filter(|_| !json.as_bytes().contains(&0x0c))
+    let json = Json { source: trim(json), is_plain_string: false };
+    T::deserialize(json.present().ok()?).ok()
 }
 
-#[derive(Clone, Copy)]
-struct Json<'a>(&'a str);
+/// One value, or with no source a member that is absent.
+#[derive(Clone, Copy, Default)]
+struct Json<'a> {
+    source: &'a str,
+    /// It has been seen to be a string without escapes, as most values are.
+    is_plain_string: bool,
+}
 
 #[derive(Debug)]
 struct Mismatch;
@@ -36,7 +41,7 @@ struct Mismatch;
 impl<'a> Json<'a> {
     /// An object's members, or an array's items each paired with itself.
     fn parts(self, [opening, closing]: [char; 2]) -> Option<Vec<(Self, Self)>> {
-        let mut rest = self.0.strip_prefix(opening)?.strip_suffix(closing)?.trim_ascii();
+        let mut rest = trim(self.source.strip_prefix(opening)?.strip_suffix(closing)?);
         let mut parts = Vec::with_capacity(8);
         while !rest.is_empty() {
             if !parts.is_empty() {
@@ -51,10 +56,38 @@ impl<'a> Json<'a> {
         Some(parts)
     }
 
+    fn items(self) -> Option<Items<'a>> {
+        Some(Items(Vec::from_iter(self.parts(['[', ']'])?.iter().map(|(item, _)| *item)).into_iter()))
+    }
+
+    /// An object's members in the order of `fields`. A struct reads those with far less code than it matches names.
+    fn members(self, fields: &[&str]) -> Option<Items<'a>> {
+        let mut members = vec![Self::default(); fields.len()];
+        for (name, value) in self.parts(['{', '}'])? {
+            let name = name.text()?;
+            if let Some(place) = fields.iter().position(|field| *field == name)
+                && !mem::replace(&mut members[place], value).is_absent()
+            {
+                return None;
+            }
+        }
+        Some(Items(members.into_iter()))
+    }
+
+    fn is_absent(self) -> bool {
+        self.source.is_empty()
+    }
+
+    fn present(self) -> Result<Self, Mismatch> {
+        if self.is_absent() { Err(Mismatch) } else { Ok(self) }
+    }
+
     fn text(self) -> Option<Cow<'a, str>> {
-        let mut rest = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        let mut rest = self.source.strip_prefix('"')?.strip_suffix('"')?;
         let mut text = String::new();
-        while let Some(at) = first_special(rest) {
+        while !self.is_plain_string
+            && let Some(at) = first_special(rest)
+        {
             text.push_str(&rest[..at]);
             rest = &rest[at..];
             // A whole run of escapes, so that a surrogate meets its other half.
@@ -68,25 +101,40 @@ impl<'a> Json<'a> {
     }
 }
 
-/// Takes one value, and the space around it, off the front of `rest`.
-fn take_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
-    let json = rest.trim_ascii_start();
-    let length = match json.strip_prefix('"').and_then(first_special) {
-        // Most values are strings without escapes.
-        Some(inside) if json.as_bytes()[inside + 1] == b'"' => inside + 2,
-        _ => {
-            let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
-            values.next()?.ok()?;
-            values.byte_offset()
-        }
-    };
-    let (value, after) = json.split_at_checked(length)?;
-    *rest = after.trim_ascii_start();
-    Some(Json(value))
+/// `trim_ascii` would take a form feed for space too.
+fn trim(json: &str) -> &str {
+    let is_kept = |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
+    &json[json.bytes().position(is_kept).unwrap_or(0)..json.bytes().rposition(is_kept).map_or(0, |last| last + 1)]
 }
 
+/// Takes one value, and the space around it, off the front of `rest`.
+fn take_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
+    let json = trim(rest);
+    let (length, is_plain_string) = match json.strip_prefix('"').and_then(first_special) {
+        Some(inside) if json.as_bytes()[inside + 1] == b'"' => (inside + 2, true),
+        _ => {
+            let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+            (values.next()?.ok().map(|_| values.byte_offset())?, false)
+        }
+    };
+    let (source, after) = json.split_at_checked(length)?;
+    *rest = trim(after);
+    Some(Json { source, is_plain_string })
+}
+
+/// The first quote, backslash or control character.
 fn first_special(text: &str) -> Option<usize> {
-    text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+    // Eight bytes at a time: subtracting sets the top bit of a byte that was below the bound.
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let has_below = |bound, word: u64| word.wrapping_sub(each(bound)) & !word & each(0x80) != 0;
+    let has_special = |word| has_below(b' ', word) | has_below(1, word ^ each(b'"')) | has_below(1, word ^ each(b'\\'));
+    let mut rest = text.as_bytes();
+    while let Some((word, after)) = rest.split_first_chunk()
+        && !has_special(u64::from_le_bytes(*word))
+    {
+        rest = after;
+    }
+    Some(text.len() - rest.len() + rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?)
 }
 
 /// Takes one escape off the front of `rest`, as a UTF-16 unit.
@@ -103,8 +151,8 @@ fn take_escape(rest: &mut &str) -> Option<u16> {
 }
 
 macro_rules! same_as {
-    ($target:ident: $($method:ident($($ignored:ty),*))*) => {
-        $(fn $method<V: Visitor<'a>>(self, $(_: $ignored,)* visitor: V) -> Result<V::Value, Mismatch> {
+    ($target:ident: $($method:ident)*) => {
+        $(fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
             self.$target(visitor)
         })*
     };
@@ -114,11 +162,11 @@ impl<'a> Deserializer<'a> for Json<'a> {
     type Error = Mismatch;
 
     fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_bool(self.0.parse().map_err(|_| Mismatch)?)
+        visitor.visit_bool(self.source.parse().map_err(|_| Mismatch)?)
     }
 
     fn deserialize_u64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_u64(self.0.parse().map_err(|_| Mismatch)?)
+        visitor.visit_u64(self.source.parse().map_err(|_| Mismatch)?)
     }
 
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
@@ -126,15 +174,20 @@ impl<'a> Deserializer<'a> for Json<'a> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        if self.0 == "null" { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.is_absent() || self.source == "null" { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_seq(SeqDeserializer::new(self.parts(['[', ']']).ok_or(Mismatch)?.into_iter().map(second)))
+        visitor.visit_seq(self.items().ok_or(Mismatch)?)
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_map(MapDeserializer::new(self.parts(['{', '}']).ok_or(Mismatch)?.into_iter()))
+    }
+
+    /// `fields` would list aliases too, so a wire format has none.
+    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, fields: &[&str], visitor: V) -> Result<V::Value, Mismatch> {
+        visitor.visit_seq(self.members(fields).ok_or(Mismatch)?)
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
@@ -143,7 +196,8 @@ impl<'a> Deserializer<'a> for Json<'a> {
 
     /// This is how a `RawValue` asks for its text, which it takes as the one member of a map.
     fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_map(MapDeserializer::new(iter::once((name, BorrowedStrDeserializer::new(self.0)))))
+        visitor
+            .visit_map(MapDeserializer::new(iter::once((name, BorrowedStrDeserializer::new(self.present()?.source)))))
     }
 
     /// No wire format has any of the remaining kinds.
@@ -151,11 +205,10 @@ impl<'a> Deserializer<'a> for Json<'a> {
         Err(Mismatch)
     }
 
-    same_as!(deserialize_u64: deserialize_u8() deserialize_u16() deserialize_u32());
-    same_as!(deserialize_str: deserialize_string() deserialize_identifier());
-    same_as!(deserialize_map: deserialize_struct(&'static str, &'static [&'static str]));
+    same_as!(deserialize_u64: deserialize_u8 deserialize_u16 deserialize_u32);
+    same_as!(deserialize_str: deserialize_string);
     serde::forward_to_deserialize_any! {
-        <V: Visitor<'a>> i8 i16 i32 i64 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct enum
+        <V: Visitor<'a>> i8 i16 i32 i64 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
     }
 }
 
@@ -167,8 +220,19 @@ impl<'a> IntoDeserializer<'a, Mismatch> for Json<'a> {
     }
 }
 
-fn second<T>((_, second): (T, T)) -> T {
-    second
+struct Items<'a>(vec::IntoIter<Json<'a>>);
+
+impl<'a> SeqAccess<'a> for Items<'a> {
+    type Error = Mismatch;
+
+    /// Given no item, a struct falls back on the field's default, if it has one.
+    fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<Option<T::Value>, Mismatch> {
+        let Some(item) = self.0.next() else { return Ok(None) };
+        match seed.deserialize(item) {
+            Err(Mismatch) if item.is_absent() => Ok(None),
+            value => value.map(Some),
+        }
+    }
 }
 
 impl fmt::Display for Mismatch {

@@ -44,6 +44,24 @@ fn a_form_feed_is_not_space() {
     }
 }
 
+#[test]
+fn a_member_comes_once_and_may_be_absent_only_if_it_is_optional() {
+    let read = |members: &str| read_json::<Sample>(&format!(r#"{{"text":"","lists":{{}}{members}}}"#));
+    assert_eq!(read(r#","count":1,"later":1,"later":2"#).unwrap().flag, None);
+    for members in ["", r#","count":1,"count":1"#, r#","count":1,"flag":null,"flag":true"#] {
+        assert_eq!(read(members), None, "{members}");
+    }
+    assert_eq!(read_json::<Option<bool>>(" "), None);
+}
+
+#[test]
+fn any_character_at_any_place_in_a_string_reads_as_it_does_in_serde_json() {
+    for (character, place) in ('\0'..='\u{100}').flat_map(|character| (0..20).map(move |place| (character, place))) {
+        let json = format!(r#"["{}{character}{}"]"#, "n".repeat(place), "n".repeat(20 - place));
+        assert_eq!(read_json::<Vec<String>>(&json), serde_json::from_str(&json).ok(), "{json:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(17), failure_persistence: None, ..ProptestConfig::default() })]
 
