@@ -133,7 +133,7 @@ impl CoreChat {
         self.call(async |client, chat| client.delete_room(room(chat)?).await)
     }
 
-    fn call<T: Serialize, F: Future<Output = Outcome<T>> + 'static>(
+    fn call<T: Serialize + 'static, F: Future<Output = Outcome<T>> + 'static>(
         &self,
         work: impl FnOnce(Client, ChatId) -> F,
     ) -> Promise {

@@ -10,7 +10,6 @@ use std::rc::Rc;
 use bare_protocol::{ChatId, Nick, read_json};
 use chat::CoreChat;
 use cursors::{CoreExport, CoreSearch};
-use futures_util::{FutureExt, future::LocalBoxFuture};
 use js_sys::{Function, JSON, Promise, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -21,6 +20,7 @@ use crate::{
     Code, Error,
     browser::{Browser, IndexedDb},
     client::{Client, Import, typed},
+    store::Pending,
     to_json,
 };
 
@@ -159,7 +159,7 @@ impl Core {
 
     pub fn import_archive(&self, file: Blob, on_progress: Function) -> Promise {
         let size = file.size() as u64;
-        let read = move |start, end| -> LocalBoxFuture<_> {
+        let read = move |start, end| -> Pending<_> {
             let part = file.slice_with_f64_and_f64(start as f64, end as f64);
             Box::pin(async move {
                 let buffer = async { JsFuture::from(part?.array_buffer()).await }.await;
@@ -172,14 +172,19 @@ impl Core {
     }
 }
 
-fn call<T: Serialize, F: Future<Output = Outcome<T>> + 'static>(
+fn call<T: Serialize + 'static, F: Future<Output = Outcome<T>> + 'static>(
     client: &Client,
     work: impl FnOnce(Client) -> F,
 ) -> Promise {
-    promise(client.clone(), Box::pin(work(client.clone()).map(|outcome| outcome.map(|value| to_js(&value)))))
+    promise_of_json(client, Box::pin(work(client.clone())))
 }
 
-fn promise(client: Client, work: LocalBoxFuture<'static, Outcome<JsValue>>) -> Promise {
+/// Apart from `call`, so that it is compiled once for each type of result and not for each call.
+fn promise_of_json<T: Serialize + 'static>(client: &Client, work: Pending<T>) -> Promise {
+    promise(client.clone(), Box::pin(async { work.await.map(|value| to_js(&value)) }))
+}
+
+fn promise(client: Client, work: Pending<JsValue>) -> Promise {
     future_to_promise(async move { client.heeding(work.await).await.map_err(thrown) })
 }
 
