@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { json } from "./link.mjs";
 import { picture, sample } from "./samples.mjs";
-import { inBrowsers } from "./world.mjs";
+import { inBrowsersIfFull } from "./world.mjs";
 
 /** Notes the type of each object URL that is still alive. */
 function watchObjectUrls() {
@@ -34,7 +34,7 @@ function hand(tab, how, name, type, content) {
   return tab.page.$eval("textarea", dispatch, how, name, type, content);
 }
 
-inBrowsers("files", (world) => {
+inBrowsersIfFull("files", (world) => {
   async function pair(sender, reader) {
     const tabs = [await world.person(sender, watchObjectUrls), await world.person(reader, watchObjectUrls)];
     await tabs[0].go(`/chat/dm:${reader}`);
@@ -103,7 +103,7 @@ inBrowsers("files", (world) => {
     await cat.pick(sample("mistake.zip", bytes));
     await cat.click("Send");
     await cat.count(".attachment progress", 1);
-    await cat.click("Cancel the upload");
+    await cat.page.click("[title='Cancel the upload'] .disc");
     await cat.count(".message", 0);
     accept();
 
@@ -126,7 +126,7 @@ inBrowsers("files", (world) => {
     accept = dan.link.override(/GET \/api\/files/, hang);
     await dan.click("notes.zip");
     await dan.count(".attachment progress", 1);
-    await dan.click("Cancel the download");
+    await dan.page.click("[title='Cancel the download'] .disc");
     await dan.count(".attachment progress", 0);
     accept();
     await dan.click("notes.zip");

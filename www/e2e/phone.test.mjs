@@ -19,14 +19,13 @@ inChromium("a phone", (world) => {
     await tab.click("Copy the text");
     await tab.expect("One\nTwo", () => navigator.clipboard.readText());
 
-    const y = (await tab.placeOf("One\nTwo")) + 10;
-    const finger = await tab.page.touchscreen.touchStart(320, y);
-    for (const x of [290, 260, 230]) await finger.move(x, y);
-    await finger.end();
-    await tab.sees("One", ".subject");
+    await tab.page.tap(".text");
+    await tab.click("Reply");
+    await tab.count(".subject", 1);
     await tab.paste("Three");
     await tab.click("Send");
-    await (await tab.page.waitForSelector("button.quote")).tap();
+    await tab.count("[aria-label=Sent]", 2);
+    await tab.page.tap("button.quote");
     await tab.found("One\nTwo");
 
     // A search takes the chat's place, and Back leads from a result to the results.
@@ -38,6 +37,12 @@ inChromium("a phone", (world) => {
     await tab.click("Back");
     await tab.click("Close the search");
     await tab.shows(["One\nTwo", "Three"]);
+
+    const y = (await tab.placeOf("One\nTwo")) + 10;
+    const finger = await tab.page.touchscreen.touchStart(320, y);
+    for (const x of [290, 260, 230]) await finger.move(x, y);
+    await finger.end();
+    await tab.sees("One", ".subject");
   });
 
   test("the browser offers to install it", async () => {

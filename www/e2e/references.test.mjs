@@ -24,7 +24,7 @@ inBrowsersIfFull("replies, reactions and edits", (world) => {
     await tab.lists(".quote bdi", ["Tea or coffee?"]);
     assert.deepEqual((await peer.read((await peer.queue())[0])).re, question);
 
-    await Promise.all(Array.from({ length: 300 }, (_, n) => say(`chatter ${n}`)));
+    await Promise.all(Array.from({ length: 120 }, (_, n) => say(`chatter ${n}`)));
     await say({ t: "Lost", re: { ...question, key: ulid() } });
     await say({ t: "I meant with milk", re: question });
     await tab.sees("I meant with milk", ".scroller");

@@ -18,10 +18,8 @@ export async function picture({ page }, name, width, height, { noise = false } =
     const canvas = Object.assign(document.createElement("canvas"), { width, height });
     const pen = canvas.getContext("2d");
     const image = pen.createImageData(width, height);
-    for (let at = 0; at < width * height; at++) {
-      const shade = (part) => 255 * (noise ? Math.random() : part);
-      image.data.set([shade((at % width) / width), shade(at / width / height), shade(0.6), 255], at * 4);
-    }
+    const pixels = new Uint32Array(image.data.buffer);
+    for (const at of pixels.keys()) pixels[at] = 0xff000000 | (noise ? Math.random() * 0xffffff : 0x687200 + at / 4000);
     pen.putImageData(image, 0, 0);
     return canvas.toDataURL().split(",")[1];
   };

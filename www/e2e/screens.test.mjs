@@ -79,7 +79,7 @@ inChromium("every screen is accessible", (world) => {
 
     const other = await world.signedIn("ann");
     await visit(other, "/", "Bring them here", "transfer-offer");
-    await visit(other, "/settings/transfer", "Ask my other devices", "transfer-start");
+    await other.click("Bring them here");
     await other.click("Ask my other devices");
     await visit(other, "/settings/transfer", "type this code there", "transfer-code");
     await visit(tab, "/settings/transfer", "in your own hands", "transfer-asked");

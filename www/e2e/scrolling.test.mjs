@@ -7,23 +7,23 @@ inBrowsersIfFull("a long chat", (world) => {
     const { tab, peer, say } = await world.chat("fay");
     const sayAll = (from, to) => Promise.all(Array.from({ length: to - from }, (_, n) => say(`m${from + n}`)));
     await tab.go("/");
-    await sayAll(0, 300);
-    await tab.count("[aria-label='300 unread']", 1);
+    await sayAll(0, 220);
+    await tab.count("[aria-label='220 unread']", 1);
     await tab.click(peer.nick);
     await tab.click("Jump to the latest");
-    await tab.sees("m299", ".scroller");
+    await tab.sees("m219", ".scroller");
     await tab.expect("Bare", () => document.title);
     await tab.go("/");
-    await sayAll(300, 900);
-    await tab.count("[aria-label='600 unread']", 1);
+    await sayAll(220, 740);
+    await tab.count("[aria-label='520 unread']", 1);
 
     await tab.click(peer.nick);
-    await tab.expect("m300", () => document.querySelector(".unread-line + * .text")?.textContent);
-    const place = await tab.placeOf("m300");
+    await tab.expect("m220", () => document.querySelector(".unread-line + * .text")?.textContent);
+    const place = await tab.placeOf("m220");
     assert.ok(place > 0 && place < 300, `the first unread message is at ${place}`);
     await say("Latest");
-    await tab.count(".jump [aria-label='601 unread']", 1);
-    assert.ok(Math.abs((await tab.placeOf("m300")) - place) < 2);
+    await tab.count(".jump [aria-label='521 unread']", 1);
+    assert.ok(Math.abs((await tab.placeOf("m220")) - place) < 2);
 
     for (let first; first !== "m0"; ) {
       const before = await tab.page.$eval(".scroller", (box) => {

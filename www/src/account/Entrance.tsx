@@ -1,7 +1,7 @@
 import type { Credentials } from "@bare-chat/client";
 import type { ComponentChildren } from "preact";
 import { confirm } from "../parts/confirm";
-import { useInitialFocus } from "../parts/Page";
+import { useInitialFocus } from "../parts/focus";
 import { me } from "../session";
 import { hasCode, t } from "../strings";
 

@@ -1,5 +1,5 @@
 import { Component, type ComponentChildren, createRef } from "preact";
-import { browsingResults } from "../parts/Page";
+import { browsingResults } from "../parts/focus";
 
 /** How close to an edge more rows are asked for, and how close to the end counts as being there. */
 const NEAR_PX = 900;
@@ -63,9 +63,10 @@ export class Scroller extends Component<Props> {
   }
 
   #showFound() {
-    const row = this.#box.current?.querySelector("[data-found=true]");
-    if (!row) return;
-    row.scrollIntoView({ block: row.clientHeight < (this.#box.current?.clientHeight ?? 0) ? "center" : "start" });
+    const box = this.#box.current;
+    const row = box?.querySelector("[data-found=true]");
+    if (!box || !row) return;
+    row.scrollIntoView({ block: row.clientHeight < box.clientHeight ? "center" : "start" });
     row.animate({ backgroundColor: ["var(--found)", "var(--found)", "transparent"] }, FLASH_MS);
     if (!browsingResults()) row.querySelector<HTMLElement>(".actions")?.focus({ preventScroll: true });
   }

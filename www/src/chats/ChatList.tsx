@@ -1,15 +1,16 @@
 import { useEffect, useRef } from "preact/hooks";
 import { notifications, setNotifications } from "../device/notifications";
 import { notificationChoice } from "../device/preferences";
-import { stepWithArrows } from "../parts/arrows";
 import { Empty } from "../parts/Empty";
+import { stepWithArrows } from "../parts/focus";
 import { IconLink } from "../parts/IconButton";
 import { Note } from "../parts/Note";
 import { attempt } from "../parts/toast";
 import { chatPath } from "../paths";
 import { path } from "../route";
 import { Results } from "../search/Results";
-import { query, SearchField } from "../search/SearchField";
+import { SearchField } from "../search/SearchField";
+import { closeSearch, field, query } from "../search/state";
 import { chats, me } from "../session";
 import { t } from "../strings";
 import { ChatEntry } from "./ChatEntry";
@@ -20,15 +21,11 @@ export function ChatList() {
   const heading = useRef<HTMLHeadingElement>(null);
   const alone = path.value === "/";
   useEffect(() => {
-    if (alone && !document.activeElement?.closest(".search-field")) heading.current?.focus();
+    if (alone && document.activeElement !== field.current) heading.current?.focus();
   }, [alone]);
 
   return (
-    <nav
-      class="sidebar"
-      aria-labelledby="chats-title"
-      onKeyDown={(event) => event.isComposing || stepWithArrows(event, "[data-stop]")}
-    >
+    <nav class="sidebar" aria-labelledby="chats-title" onKeyDown={onKeyDown}>
       <header class="bar">
         <div class="titles">
           <h1 id="chats-title" tabIndex={-1} ref={heading}>
@@ -50,6 +47,12 @@ export function ChatList() {
       )}
     </nav>
   );
+}
+
+function onKeyDown(event: KeyboardEvent): void {
+  if (event.isComposing) return;
+  if (event.key === "Escape") closeSearch();
+  else stepWithArrows(event, "[data-stop]");
 }
 
 function Chats() {

@@ -12,7 +12,7 @@ export function Connection() {
       {backlog && backlog.total > 0 && (
         <>
           {` ${words.progress(backlog.done, backlog.total)}`}
-          <progress aria-label={words.syncing} value={backlog.done} max={backlog.total} />
+          <progress class="thin" aria-label={words.syncing} value={backlog.done} max={backlog.total} />
         </>
       )}
     </small>

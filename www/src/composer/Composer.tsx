@@ -27,9 +27,8 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
   const subject = editing ?? writing.replyTo.value;
   const text = editing ? writing.editedText : draft;
   const hasFile = editing ? !!editing.file : writing.files.value.length > 0;
-  const excess = () => [...text.value.trim()].length - MAX_LENGTH;
-  const sendable = () =>
-    (!!text.value.trim() || !!editing?.file || (!editing && writing.files.value.length > 0)) && excess() <= 0;
+  const excess = [...text.value.trim()].length - MAX_LENGTH;
+  const sendable = (hasFile || !!text.value.trim()) && excess <= 0;
 
   useLayoutEffect(() => {
     if (subject) field.current?.focus();
@@ -37,7 +36,7 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
 
   function submit() {
     field.current?.focus();
-    if (!sendable()) return;
+    if (!sendable) return;
     attempt(() => (editing ? saveEdit(chat, editing) : sendDraft(chat, draft)));
     if (!editing) onSend();
   }
@@ -65,7 +64,7 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
   return (
     <div class="composer">
       <p id="excess" role="status">
-        {excess() > 0 && words.tooLong(excess())}
+        {excess > 0 && words.tooLong(excess)}
       </p>
       {subject && (
         <div class="subject" id="subject">
@@ -93,7 +92,7 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
             placeholder={hasFile ? words.caption : words.message}
             aria-label={words.message}
             aria-describedby={subject ? "subject excess" : "excess"}
-            aria-invalid={excess() > 0}
+            aria-invalid={excess > 0}
             data-main-field
             onInput={(event) => (text.value = event.currentTarget.value)}
             onKeyDown={onKeyDown}
@@ -106,7 +105,7 @@ export function Composer({ chat, onSend }: { chat: Chat; onSend: () => void }) {
         class="icon-button submit"
         icon={editing ? "check" : "send"}
         label={editing ? words.saveEdit : words.send}
-        aria-disabled={!sendable()}
+        aria-disabled={!sendable}
         // Taking the focus would close a phone's keyboard.
         onMouseDown={(event) => event.preventDefault()}
         onClick={submit}

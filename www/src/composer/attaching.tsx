@@ -1,6 +1,6 @@
 // The three ways in which files reach the composer, and the files that wait there.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useObjectUrl } from "../files/objectUrl";
 import { Empty } from "../parts/Empty";
 import { FilePicker } from "../parts/FilePicker";
@@ -37,20 +37,19 @@ export function pastedFiles(event: ClipboardEvent): File[] {
 export function DropZone({ onFiles }: Receiver) {
   const [dragging, setDragging] = useState(false);
 
-  useEffect(() => {
-    const listening = new AbortController();
-    function on(type: "dragover" | "dragleave" | "drop", handle: (event: DragEvent) => void) {
-      const listener = (event: DragEvent) => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
-        event.preventDefault();
-        setDragging(type === "dragover" || (type === "dragleave" && !!event.relatedTarget));
-        handle(event);
-      };
-      addEventListener(type, listener, { signal: listening.signal });
+  useLayoutEffect(() => {
+    function follow(event: DragEvent) {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      // Leaving one element for another is not leaving the window.
+      setDragging(event.type === "dragover" || (event.type === "dragleave" && !!event.relatedTarget));
+      if (event.type === "drop") onFiles(droppedFiles(event));
     }
-    on("dragover", () => {});
-    on("dragleave", () => {});
-    on("drop", (event) => onFiles(droppedFiles(event)));
+
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) {
+      addEventListener(type, follow, { signal: listening.signal });
+    }
     return () => listening.abort();
   }, []);
 

@@ -4,7 +4,7 @@ import { writingIn } from "../composer/writing";
 import { touchScreen } from "../device/environment";
 import { Attachment } from "../files/Attachment";
 import { Avatar, tint } from "../parts/Avatar";
-import { stepWithArrows } from "../parts/arrows";
+import { stepWithArrows } from "../parts/focus";
 import { Icon } from "../parts/Icon";
 import { IconButton } from "../parts/IconButton";
 import { attempt } from "../parts/toast";
@@ -43,6 +43,7 @@ export function Bubble({ startsGroup, endsGroup, found, onFocus, onReveal, ...pr
   const own = message.from === me.value;
   const signed = !own && chat.id.startsWith("room:");
   const row = useRef<HTMLDivElement>(null);
+  const hadSelection = useRef(false);
   const swipe = useSwipe(
     () => canAnswer(message),
     () => writingIn(chat).reply(message),
@@ -50,7 +51,7 @@ export function Bubble({ startsGroup, endsGroup, found, onFocus, onReveal, ...pr
 
   function onContextMenu(event: MouseEvent) {
     // The browser's own menu serves links and selected text better.
-    if ((event.target as Element).closest("a") || !getSelection()?.isCollapsed) return;
+    if ((event.target as Element).closest("a") || hadSelection.current) return;
     event.preventDefault();
     attempt(() => openMenu(chat, message, { left: event.clientX, bottom: event.clientY }));
   }
@@ -69,6 +70,8 @@ export function Bubble({ startsGroup, endsGroup, found, onFocus, onReveal, ...pr
       data-found={found}
       onFocusIn={() => onFocus(message)}
       onKeyDown={(event) => stepWithArrows(event, ".actions", row.current?.querySelector(".actions"))}
+      // On a Mac, the right click itself selects a word.
+      onMouseDown={() => (hadSelection.current = !!getSelection()?.toString())}
       onContextMenu={onContextMenu}
       {...(touchScreen.value && swipe)}
     >

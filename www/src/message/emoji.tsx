@@ -1,5 +1,5 @@
-import { stepWithArrows } from "../parts/arrows";
 import { openDialog } from "../parts/dialog";
+import { stepWithArrows } from "../parts/focus";
 import { IconButton } from "../parts/IconButton";
 import { t } from "../strings";
 

@@ -30,10 +30,11 @@ path.subscribe(() => closeDialog());
 me.subscribe(() => closeDialog());
 
 export function DialogHost() {
-  return shown.value && <Modal key={shown.value} {...shown.value} />;
+  return shown.value && <Modal key={shown.value} shown={shown.value} />;
 }
 
-function Modal({ attributes, content }: Dialog) {
+function Modal(props: { shown: Dialog }) {
+  const { attributes, content } = props.shown;
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
@@ -41,7 +42,8 @@ function Modal({ attributes, content }: Dialog) {
     <dialog
       {...attributes}
       ref={dialog}
-      onClose={(event) => closeDialog(event.currentTarget.returnValue)}
+      // The event comes late, when the next dialog may be open.
+      onClose={(event) => shown.peek() === props.shown && closeDialog(event.currentTarget.returnValue)}
       // The form covers it wholly, so a click on the dialog itself is a click on the backdrop.
       onClick={(event) => event.target === dialog.current && dialog.current?.close()}
     >

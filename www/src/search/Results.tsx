@@ -13,7 +13,7 @@ import { formatBriefly } from "../strings/dates";
 import { chatTitle, fullText, senderName, senderPrefix } from "../strings/messages";
 import { Excerpt, plain } from "./Excerpt";
 import { useFound } from "./found";
-import { clearSearch, query, scope } from "./SearchField";
+import { clearSearch, query, scope } from "./state";
 
 /** The chats whose name has the query, then the messages. */
 export function Results() {

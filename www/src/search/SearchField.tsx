@@ -1,59 +1,22 @@
-import type { ChatId } from "@bare-chat/client";
-import { computed, signal } from "@preact/signals";
-import { createRef } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { Icon } from "../parts/Icon";
 import { IconButton } from "../parts/IconButton";
-import { chatPath } from "../paths";
-import { go, path } from "../route";
-import { me, summaryOf } from "../session";
+import { path } from "../route";
+import { summaryOf } from "../session";
 import { t } from "../strings";
 import { chatTitle } from "../strings/messages";
-
-const typed = signal("");
-export const query = computed(() => typed.value.trim());
-/** The one chat that is searched, or `null` for all. */
-export const scope = signal<ChatId | null>(null);
-
-const field = createRef<HTMLInputElement>();
-/** On a narrow screen, a search takes the place of the chat in which it began. */
-let leftChat = false;
-let wantsFocus = false;
-
-export function startSearch(chat: ChatId | null): void {
-  scope.value = chat;
-  if (field.current?.checkVisibility()) {
-    focusField();
-  } else {
-    leftChat = !!chat;
-    wantsFocus = true;
-    go("/");
-  }
-}
-
-export function clearSearch(): void {
-  typed.value = "";
-  scope.value = null;
-  leftChat = false;
-}
-
-me.subscribe(clearSearch);
-path.subscribe((at) => at !== "/" && !query.value && clearSearch());
-
-function focusField(): void {
-  field.current?.focus();
-  field.current?.select();
-}
+import { closeSearch, field, scope, startSearch, typed, wantsFocus } from "./state";
 
 export function SearchField() {
   const words = t().search;
   const chat = scope.value && summaryOf(scope.value);
-  const alone = path.value === "/";
 
-  useEffect(() => {
-    if (alone && wantsFocus) focusField();
-    wantsFocus = false;
-  }, [alone]);
+  useLayoutEffect(() => {
+    if (!wantsFocus.value || !field.current?.checkVisibility()) return;
+    wantsFocus.value = false;
+    field.current.focus();
+    field.current.select();
+  }, [wantsFocus.value, path.value]);
 
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
@@ -64,17 +27,6 @@ export function SearchField() {
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);
   }, []);
-
-  function close() {
-    if (leftChat && chat) go(chatPath(chat.id));
-    else field.current?.focus();
-    clearSearch();
-  }
-
-  function widen() {
-    leftChat = false;
-    startSearch(null);
-  }
 
   return (
     <>
@@ -91,14 +43,13 @@ export function SearchField() {
           enterkeyhint="search"
           data-stop
           onInput={(event) => (typed.value = event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Escape" && !event.isComposing && close()}
         />
-        {(typed.value || chat) && <IconButton icon="close" label={words.close} onClick={close} />}
+        {(typed.value || chat) && <IconButton icon="close" label={words.close} onClick={closeSearch} />}
       </div>
       {chat && (
         <p class="scope">
           <bdi>{words.within(chatTitle(chat))}</bdi>
-          <button type="button" onClick={widen}>
+          <button type="button" onClick={() => startSearch(null)}>
             {words.everywhere}
           </button>
         </p>
