@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export CARGO_TARGET_DIR="$PWD/target"
 # Where the servers that tests and benchmarks start may be: see scripts/setup.
 export PATH="$PATH:/usr/sbin:$PWD/target/debian/usr/sbin:$PWD/target/debian/usr/bin:$PWD/target/conda/ntfy/bin"
+# Debian keeps PostgreSQL's programs off the PATH.
+for programs in /usr/lib/postgresql/*/bin; do PATH+=:$programs; done
 
 fail() {
   echo "error: $*" >&2

@@ -1,4 +1,4 @@
-//! The devices that have a stream open.
+//! The devices that have a stream open on this node.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -11,8 +11,12 @@ use parking_lot::Mutex;
 
 use crate::{
     mailbox::Mailbox,
-    store::{Caller, QueueId, Seq},
+    peers::OpenStream,
+    store::{Caller, QueueId, Seq, TokenHash},
 };
+
+/// Sends wait while these are saved.
+const SIGHTINGS_PER_SAVE: usize = 500;
 
 #[derive(Default)]
 pub struct Hub(Mutex<State>);
@@ -27,48 +31,57 @@ struct State {
 }
 
 struct Stream {
-    caller: Caller,
+    name: OpenStream,
+    token: TokenHash,
     mailbox: Arc<Mailbox>,
     last_ping: u64,
 }
 
 impl Hub {
     /// Closes the device's previous stream.
-    pub fn connect(&self, caller: Caller, device: QueueId, mailbox: Arc<Mailbox>, now: u64) {
+    pub fn connect(&self, name: OpenStream, token: TokenHash, mailbox: Arc<Mailbox>, now: u64) {
         let mut state = self.0.lock();
         if state.shut_down {
             return mailbox.close();
         }
-        state.close(device, now);
-        state.streams.insert(device, Stream { caller, mailbox, last_ping: now });
-        state.devices_by_nick.entry(caller.nick).or_default().push(device);
-        state.unsaved_sightings.insert(device, now);
+        state.close(name.device, now);
+        state.streams.insert(name.device, Stream { name, token, mailbox, last_ping: now });
+        state.devices_by_nick.entry(name.nick).or_default().push(name.device);
+        state.unsaved_sightings.insert(name.device, now);
     }
 
     /// Does nothing if another stream has replaced this one.
-    pub fn disconnect(&self, device: QueueId, mailbox: &Arc<Mailbox>, now: u64) {
+    pub fn disconnect(&self, name: OpenStream, now: u64) {
         let mut state = self.0.lock();
-        if state.streams.get(&device).is_some_and(|stream| Arc::ptr_eq(&stream.mailbox, mailbox)) {
-            state.close(device, now);
+        if state.streams.get(&name.device).is_some_and(|stream| stream.name == name) {
+            state.close(name.device, now);
         }
     }
 
-    pub fn close_where(&self, nick: Nick, now: u64, condition: impl Fn(QueueId, Caller) -> bool) {
+    pub fn close(&self, device: QueueId, now: u64) {
+        self.0.lock().close(device, now);
+    }
+
+    pub fn close_opened_by(&self, caller: Caller, now: u64) {
         let mut state = self.0.lock();
-        for device in state.devices_of(nick).to_vec() {
-            if condition(device, state.streams[&device].caller) {
+        for device in state.devices_of(caller.nick).to_vec() {
+            if state.streams[&device].token == caller.token {
                 state.close(device, now);
             }
         }
     }
 
-    /// Closes every stream, now and from now on.
-    pub fn shut_down(&self, now: u64) {
+    pub fn close_all(&self, now: u64) {
         let mut state = self.0.lock();
-        state.shut_down = true;
         for device in state.streams.keys().copied().collect::<Vec<_>>() {
             state.close(device, now);
         }
+    }
+
+    /// Closes every stream, now and from now on.
+    pub fn shut_down(&self, now: u64) {
+        self.0.lock().shut_down = true;
+        self.close_all(now);
     }
 
     pub fn deliver(&self, devices: &[QueueId], seq: Seq, frame: &Bytes) {
@@ -98,9 +111,8 @@ impl Hub {
         }
     }
 
-    /// ADR-063: the wait that keeps all of an account's devices together within half of its write bucket.
-    pub fn ack_interval(&self, nick: Nick) -> u64 {
-        limits::ACK_INTERVAL * self.0.lock().devices_of(nick).len().max(1) as u64
+    pub fn count_streams(&self, nick: Nick) -> usize {
+        self.0.lock().devices_of(nick).len()
     }
 
     pub fn streams(&self) -> usize {
@@ -111,18 +123,24 @@ impl Hub {
         self.0.lock().streams.contains_key(&device)
     }
 
-    pub fn connected(&self) -> Vec<(QueueId, Caller)> {
-        self.0.lock().streams.iter().map(|(&device, stream)| (device, stream.caller)).collect()
+    pub fn connected(&self) -> Vec<(OpenStream, TokenHash)> {
+        self.0.lock().streams.values().map(|stream| (stream.name, stream.token)).collect()
+    }
+
+    /// Counts every connected device as seen now.
+    pub fn sight_all(&self, now: u64) {
+        let State { streams, unsaved_sightings, .. } = &mut *self.0.lock();
+        unsaved_sightings.extend(streams.keys().map(|&device| (device, now)));
     }
 
     /// When the device was last connected, if the store may not know.
-    pub fn last_seen(&self, device: QueueId, now: u64) -> Option<u64> {
-        let state = self.0.lock();
-        state.streams.get(&device).map(|_| now).or(state.unsaved_sightings.get(&device).copied())
+    pub fn unsaved_sighting(&self, device: QueueId) -> Option<u64> {
+        self.0.lock().unsaved_sightings.get(&device).copied()
     }
 
+    /// As many as are saved at a time.
     pub fn unsaved_sightings(&self) -> BTreeMap<QueueId, u64> {
-        self.0.lock().unsaved_sightings.clone()
+        self.0.lock().unsaved_sightings.iter().take(SIGHTINGS_PER_SAVE).map(|(&device, &time)| (device, time)).collect()
     }
 
     pub fn forget_sightings(&self, saved: &BTreeMap<QueueId, u64>) {
@@ -136,13 +154,13 @@ impl State {
     }
 
     fn close(&mut self, device: QueueId, now: u64) {
-        let Some(Stream { caller, mailbox, .. }) = self.streams.remove(&device) else { return };
+        let Some(Stream { name, mailbox, .. }) = self.streams.remove(&device) else { return };
         mailbox.close();
         self.unsaved_sightings.insert(device, now);
-        let devices = self.devices_by_nick.entry(caller.nick).or_default();
+        let devices = self.devices_by_nick.entry(name.nick).or_default();
         devices.retain(|&other| other != device);
         if devices.is_empty() {
-            self.devices_by_nick.remove(&caller.nick);
+            self.devices_by_nick.remove(&name.nick);
         }
     }
 }

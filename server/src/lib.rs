@@ -33,7 +33,9 @@ mod limits;
 mod listen;
 mod mailbox;
 mod metrics;
+mod notice;
 mod orders;
+mod peers;
 mod push;
 mod refusal;
 mod relay;
@@ -48,6 +50,8 @@ pub use axum::{
 };
 use bare_protocol::{Bytes, DeviceId, Nick};
 
+#[cfg(feature = "postgres")]
+pub use self::store::{DatabaseUrl, move_to_postgres};
 pub use self::{
     credentials::HashCost,
     data_error::DataError,
@@ -58,7 +62,7 @@ pub use self::{
     settings::{Clock, Settings},
     store::{MemoryDatabase, Storage, UserSummary, back_up, read_invite, read_users},
 };
-use self::{http::Http, relay::Relay};
+use self::{http::Http, relay::Relay, store::Seq};
 
 /// A server on its data. Dropping it ends its streams and, like a crash, saves nothing more.
 pub struct Server {
@@ -99,12 +103,17 @@ impl Server {
     pub async fn queue_depth(&self, nick: Nick, device: Option<DeviceId>) -> Option<usize> {
         let account = self.relay.store.read(move |db| db.load_account(nick)).await.ok()??;
         let queue = device.map_or(Some(account.own_queue()), |id| account.queue_of(id))?;
-        Some(self.relay.store.queue_len(queue))
+        self.relay.store.read(move |db| db.queue_len(queue, Seq::MAX)).await.ok()
     }
 
-    /// How many envelopes wait in any queue.
-    pub fn waiting_envelopes(&self) -> usize {
-        self.relay.store.waiting_envelopes()
+    /// How many envelopes wait in any queue. `None` if the database cannot be read.
+    pub async fn waiting_envelopes(&self) -> Option<usize> {
+        Some(self.relay.store.read(|db| db.depth()).await.ok()?.envelopes)
+    }
+
+    /// Waits until this node has heard of every change so far, and is reading nothing. For tests.
+    pub async fn settle(&self) {
+        self.relay.store.settle().await;
     }
 }
 

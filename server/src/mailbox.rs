@@ -44,10 +44,6 @@ impl Mailbox {
         });
     }
 
-    pub fn post_stored(&self, span: Span) {
-        self.change(|state| state.items.push_back(Item::Stored(span)));
-    }
-
     pub fn post_event(&self, frame: Bytes) {
         self.change(|state| if state.bytes < TOTAL_BYTES { state.push(frame) } else { state.close() });
     }

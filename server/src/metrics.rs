@@ -51,8 +51,15 @@ impl Metrics {
     pub async fn to_text(&self) -> String {
         let mut registry = Registry::with_prefix("bare");
         registry.register("streams", "Streams open on this node", ConstGauge::new(self.relay.hub.streams() as i64));
-        let waiting = self.relay.store.waiting_envelopes();
-        registry.register("queued_envelopes", "Envelopes that some queue holds", ConstGauge::new(waiting as i64));
+        if let Ok(depth) = self.relay.store.read(|db| db.depth()).await {
+            let age = depth.oldest_accepted_at.map_or(0, |time| self.relay.now().saturating_sub(time));
+            registry.register(
+                "queued_envelopes",
+                "Envelopes that some queue holds",
+                ConstGauge::new(depth.envelopes as i64),
+            );
+            registry.register("oldest_envelope_seconds", "The age of the oldest", ConstGauge::new(age as f64 / 1000.0));
+        }
         registry.register("send_seconds", "From a message's request to its 202", self.sends.clone());
         registry.register("refusals", "Requests to the API that were refused", self.refusals.counters.clone());
         if let Some(pusher) = &self.relay.pusher {

@@ -13,10 +13,10 @@ use super::Data;
 
 pub async fn invite(data: &Data, replace: bool) -> Result<(), String> {
     // Reading first keeps a mistyped folder from being set up as a new server.
-    let mut invite = read_invite(&data.folder).map_err(data.unusable())?;
+    let mut invite = read_invite(&data.storage()?).map_err(data.unusable())?;
     if replace {
-        Order::ReplaceInvite.carry_out(data.storage()).await.map_err(data.unusable())?;
-        invite = read_invite(&data.folder).map_err(data.unusable())?;
+        Order::ReplaceInvite.carry_out(data.storage()?).await.map_err(data.unusable())?;
+        invite = read_invite(&data.storage()?).map_err(data.unusable())?;
     }
     println!("{invite}");
     Ok(())
@@ -24,7 +24,7 @@ pub async fn invite(data: &Data, replace: bool) -> Result<(), String> {
 
 pub fn users(data: &Data) -> Result<(), String> {
     let mut table = format!("{:32}  REGISTERED  LAST SEEN   DEVICES\n", "NICK");
-    for user in read_users(&data.folder).map_err(data.unusable())? {
+    for user in read_users(&data.storage()?).map_err(data.unusable())? {
         let (registered, seen) = (date(user.created_at), user.last_seen.map_or("-".into(), date));
         table += &format!("{:32}  {registered}  {seen:10}  {}\n", user.nick.as_str(), user.devices);
     }
@@ -34,15 +34,27 @@ pub fn users(data: &Data) -> Result<(), String> {
 }
 
 pub async fn remove_user(data: &Data, nick: Nick) -> Result<(), String> {
-    if !read_users(&data.folder).map_err(data.unusable())?.iter().any(|user| user.nick == nick) {
+    if !read_users(&data.storage()?).map_err(data.unusable())?.iter().any(|user| user.nick == nick) {
         return Err(format!("nobody has the nick {nick}; `bare-server users` lists the accounts"));
     }
-    Order::RemoveUser(nick).carry_out(data.storage()).await.map_err(data.unusable())
+    Order::RemoveUser(nick).carry_out(data.storage()?).await.map_err(data.unusable())
 }
 
 pub fn backup(data: &Data, dest: &Path) -> Result<(), String> {
-    back_up(&data.folder, dest)
-        .map_err(|error| format!("cannot back up {} to {}: {error}", data.folder.display(), dest.display()))
+    back_up(&data.storage()?, dest)
+        .map_err(|error| format!("cannot back up {} to {}: {error}", data.name(), dest.display()))
+}
+
+#[cfg(feature = "postgres")]
+pub async fn move_data(data: &Data) -> Result<(), String> {
+    let bare_server::Storage::Postgres(url) = data.storage()? else {
+        return Err("say where to with --database-url".into());
+    };
+    let folder = data.folder.display();
+    let moved = bare_server::move_to_postgres(&data.folder, &url).await;
+    moved.map_err(|error| format!("cannot move the data folder {folder}: {error}"))?;
+    println!("moved; serve with --database-url from now on, and delete {folder} once you no longer need it");
+    Ok(())
 }
 
 /// In UTC.

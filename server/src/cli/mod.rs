@@ -42,6 +42,9 @@ pub enum Command {
         /// The folder to create
         dest: PathBuf,
     },
+    /// Copy a stopped server's --data into an empty --database-url
+    #[cfg(feature = "postgres")]
+    Move(Data),
 }
 
 #[derive(Args)]
@@ -49,6 +52,10 @@ pub struct Data {
     /// The folder for everything that the server stores
     #[arg(long = "data", env = "BARE_DATA", value_name = "DIR", default_value = "./bare-data")]
     folder: PathBuf,
+    /// Store it in this PostgreSQL database instead, which any number of nodes can share
+    // Parsed later, since clap would repeat a bad one, password and all.
+    #[arg(long, env = "BARE_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    database_url: Option<String>,
 }
 
 impl Command {
@@ -59,16 +66,31 @@ impl Command {
             Self::Users(data) => admin::users(&data),
             Self::RemoveUser { data, nick } => admin::remove_user(&data, nick).await,
             Self::Backup { data, dest } => admin::backup(&data, &dest),
+            #[cfg(feature = "postgres")]
+            Self::Move(data) => admin::move_data(&data).await,
         }
     }
 }
 
 impl Data {
-    fn storage(&self) -> Storage {
-        Storage::Folder(self.folder.clone())
+    fn storage(&self) -> Result<Storage, String> {
+        match &self.database_url {
+            None => Ok(Storage::Folder(self.folder.clone())),
+            #[cfg(feature = "postgres")]
+            Some(url) => url.parse().map(Storage::Postgres).map_err(|error| format!("bad --database-url: {error}")),
+            #[cfg(not(feature = "postgres"))]
+            Some(_) => Err("--database-url needs a build with the feature `postgres`".into()),
+        }
+    }
+
+    fn name(&self) -> String {
+        match self.database_url {
+            Some(_) => "the database of --database-url".into(),
+            None => format!("the data folder {}", self.folder.display()),
+        }
     }
 
     fn unusable(&self) -> impl Fn(DataError) -> String {
-        |error| format!("cannot use the data folder {}: {error}", self.folder.display())
+        |error| format!("cannot use {}: {error}", self.name())
     }
 }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bare_server::{Acme, Https, Listeners, PushSettings, Server, Settings};
+use bare_server::{Acme, Https, Listeners, PushSettings, Server, Settings, Storage, read_users};
 use clap::{Args, builder::BoolishValueParser};
 use ipnet::IpNet;
 use socket2::{Domain, Socket, Type};
@@ -73,7 +73,15 @@ impl Serve {
         }
 
         let https = self.certificate.https(&self.data.folder)?;
-        let server = Server::open(self.settings()).await.map_err(self.data.unusable())?;
+        let server = Server::open(self.settings(self.data.storage()?)).await.map_err(self.data.unusable())?;
+        if self.data.database_url.is_some()
+            && server.has_accounts().await == Some(false)
+            && read_users(&Storage::Folder(self.data.folder.clone())).is_ok_and(|users| !users.is_empty())
+        {
+            log::warn!(
+                "the database is empty and the data folder has accounts; to keep them, stop and run `bare-server move`"
+            );
+        }
         let scheme = if https.is_some() { "https" } else { "http" };
         let (app, address) = match &self.listen {
             Some(address) => bind("--listen", address).await?,
@@ -101,14 +109,14 @@ impl Serve {
         Ok(())
     }
 
-    fn settings(&self) -> Settings {
+    fn settings(&self, storage: Storage) -> Settings {
         Settings {
             open_registration: self.open_registration,
             rate_limits: !self.no_rate_limits,
             trusted_proxies: self.trusted_proxy.clone(),
             quota_bytes: u64::from(self.quota_mib) << 20,
             push: Some(PushSettings { contact: self.push_contact.clone(), ..PushSettings::default() }),
-            ..Settings::new(self.data.storage())
+            ..Settings::new(storage)
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{convert::Infallible, str::FromStr, sync::Arc};
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Path, Request},
-    http::{HeaderMap, Uri, header, request::Parts},
+    http::{HeaderMap, Method, Uri, header, request::Parts},
 };
 use bare_protocol::{ErrorCode, api::DEVICE_HEADER, limits};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -31,7 +31,7 @@ impl FromRequestParts<Arc<Relay>> for Caller {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, relay: &Arc<Relay>) -> Result<Self, Refusal> {
-        authenticate(relay, bearer(&parts.headers))
+        authenticate(relay, bearer(&parts.headers), parts.method == Method::GET).await
     }
 }
 
@@ -39,7 +39,7 @@ impl FromRequestParts<Arc<Relay>> for Writer {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, relay: &Arc<Relay>) -> Result<Self, Refusal> {
-        let caller = authenticate(relay, bearer(&parts.headers))?;
+        let caller = authenticate(relay, bearer(&parts.headers), false).await?;
         relay.limits.write.take(caller.nick, relay.now()).map(|()| Self(caller))
     }
 }
@@ -48,7 +48,7 @@ impl FromRequestParts<Arc<Relay>> for Listener {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, relay: &Arc<Relay>) -> Result<Self, Refusal> {
-        authenticate(relay, bearer(&parts.headers).or_else(|| session_cookie(&parts.headers))).map(Self)
+        authenticate(relay, bearer(&parts.headers).or_else(|| session_cookie(&parts.headers)), false).await.map(Self)
     }
 }
 
@@ -99,9 +99,9 @@ pub fn parameter<T: FromStr>(uri: &Uri, name: &str) -> Option<T> {
     form_urlencoded::parse(uri.query()?.as_bytes()).find(|(key, _)| key == name)?.1.parse().ok()
 }
 
-fn authenticate(relay: &Relay, token: Option<&str>) -> Result<Caller, Refusal> {
-    let caller = token.and_then(|token| relay.authenticate(&token.parse().ok()?));
-    Ok(caller.ok_or(ErrorCode::Unauthenticated)?)
+async fn authenticate(relay: &Relay, token: Option<&str>, only_reads: bool) -> Result<Caller, Refusal> {
+    let token = token.and_then(|token| token.parse().ok()).ok_or(ErrorCode::Unauthenticated)?;
+    relay.authenticate(&token, only_reads).await
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

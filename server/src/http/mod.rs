@@ -95,7 +95,7 @@ impl Http {
 
     async fn health(&self) -> Response {
         let uncached = [(header::CACHE_CONTROL, "no-store")];
-        if self.relay.store.read(|db| db.has_accounts()).await.is_ok() {
+        if self.relay.store.is_healthy().await {
             (uncached, "ok").into_response()
         } else {
             (StatusCode::SERVICE_UNAVAILABLE, uncached, "the database is failing").into_response()

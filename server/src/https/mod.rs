@@ -44,8 +44,12 @@ impl Https {
 pub fn client<'a>(extra_roots: impl IntoIterator<Item = CertificateDer<'a>>) -> Arc<ClientConfig> {
     let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     roots.add_parsable_certificates(extra_roots);
+    client_trusting(roots).into()
+}
+
+pub fn client_trusting(roots: RootCertStore) -> ClientConfig {
     let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-    config.expect("ring supports them").with_root_certificates(roots).with_no_client_auth().into()
+    config.expect("ring supports them").with_root_certificates(roots).with_no_client_auth()
 }
 
 #[expect(deprecated, reason = "the post-quantum provider is a long C build")]

@@ -91,22 +91,14 @@ impl Pusher {
         &self.vapid.public_key
     }
 
-    /// Sets the flag and starts the job, unless the flag was set or too many jobs are waiting.
-    pub fn start(
-        &self,
-        (owner, device): (Nick, QueueId),
-        chat: ChatId,
-        job: impl Future<Output = ()> + Send + 'static,
-    ) {
-        let Ok(permit) = self.jobs.clone().try_acquire_owned() else { return self.outcomes.count("skipped") };
+    /// Starts a job for this account, unless too many are waiting.
+    pub fn start(&self, owner: Nick, job: impl Future<Output = ()> + Send + 'static) -> bool {
         let mut shares = self.shares.lock();
         let is_over_share = shares.get(&owner).is_some_and(|share| Arc::strong_count(share) > WAITING_JOBS_EACH);
-        if is_over_share {
-            return self.outcomes.count("skipped");
-        }
-        if !self.flags.lock().entry(device).or_default().insert(chat) {
-            return;
-        }
+        let Some(permit) = self.jobs.clone().try_acquire_owned().ok().filter(|_| !is_over_share) else {
+            self.outcomes.count("skipped");
+            return false;
+        };
         let share = shares.entry(owner).or_insert_with(|| Arc::new(Semaphore::new(SENDERS_EACH))).clone();
         let shares = self.shares.clone();
         self.runtime.spawn(async move {
@@ -118,14 +110,25 @@ impl Pusher {
                 shares.remove(&owner);
             }
         });
+        true
     }
 
-    pub fn clear_flag(&self, device: QueueId, chat: ChatId) {
-        self.flags.lock().get_mut(&device).map(|chats| chats.remove(&chat));
+    /// Whether it was clear.
+    pub fn set_flag(&self, device: QueueId, chat: ChatId) -> bool {
+        self.flags.lock().entry(device).or_default().insert(chat)
     }
 
-    pub fn clear_flags(&self, device: QueueId) {
-        self.flags.lock().remove(&device);
+    /// That of one chat, or else all of the device's.
+    pub fn clear_flags(&self, device: QueueId, chat: Option<ChatId>) {
+        let mut flags = self.flags.lock();
+        match chat {
+            Some(chat) => drop(flags.get_mut(&device).map(|chats| chats.remove(&chat))),
+            None => drop(flags.remove(&device)),
+        }
+    }
+
+    pub fn clear_all_flags(&self) {
+        self.flags.lock().clear();
     }
 
     /// Waits for a free sender. Hold the result while sending.

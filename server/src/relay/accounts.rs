@@ -9,9 +9,10 @@ use bare_protocol::{
 };
 use subtle::ConstantTimeEq;
 
-use super::{Relay, Step, upkeep::IDLE_LIFETIME};
+use super::{Relay, Step, devices::drop_device, upkeep::IDLE_LIFETIME};
 use crate::{
     credentials::Credential,
+    notice::Notice,
     random,
     refusal::{Refusal, field, require},
     store::{Caller, INVITE, Login, TokenHash, Tx},
@@ -72,9 +73,17 @@ impl Relay {
         self.store.write(add).await
     }
 
-    pub fn authenticate(&self, token: &Token) -> Option<Caller> {
-        let now = self.now();
-        self.store.sessions.present(token.into(), now.saturating_sub(IDLE_LIFETIME), now)
+    /// A node may not have heard yet that a token was revoked. A step checks again, and a caller who `only_reads` is
+    /// looked up afresh.
+    pub async fn authenticate(&self, token: &Token, only_reads: bool) -> Result<Caller, Refusal> {
+        let (token, now) = (token.into(), self.now());
+        let used_after = now.saturating_sub(IDLE_LIFETIME);
+        if !(only_reads && self.store.is_shared())
+            && let Some(caller) = self.store.recall_session(token, used_after, now)
+        {
+            return Ok(caller);
+        }
+        Ok(Box::pin(self.store.load_session(token, used_after, now)).await?.ok_or(ErrorCode::Unauthenticated)?)
     }
 
     pub async fn me(&self, Caller { nick, .. }: Caller) -> Result<Me, Refusal> {
@@ -88,12 +97,7 @@ impl Relay {
     }
 
     pub async fn logout(self: &Arc<Self>, caller: Caller) -> Result<(), Refusal> {
-        self.step(caller, move |step| {
-            step.tx.revoke_session(caller.token)?;
-            step.relay.end_streams(step.tx, caller.nick, |_| false);
-            Ok(())
-        })
-        .await
+        self.step(caller, move |step| Ok(step.tx.revoke_session(caller.token)?)).await
     }
 
     pub async fn change_password(self: &Arc<Self>, caller: Caller, request: ChangePassword) -> Result<(), Refusal> {
@@ -109,8 +113,8 @@ impl Relay {
                 step.tx.revoke_other_sessions(caller)?;
                 for other in step.account.devices.iter().filter(|device| Some(device.queue) != own) {
                     step.tx.set_subscription(caller.nick, other.queue, None)?;
+                    step.tx.announce(Notice::Dismissed(other.queue));
                 }
-                step.relay.end_streams(step.tx, caller.nick, move |device| Some(device) != own);
             }
             Ok(())
         })
@@ -142,7 +146,7 @@ impl Relay {
     }
 
     pub async fn replace_invite(&self) -> Result<(), Refusal> {
-        self.store.write(|tx| Ok(tx.replace_secret(INVITE, &random::<16>().to_string())?)).await
+        self.store.write(|tx| Ok(tx.replace_secret(INVITE, random::<16>().to_string())?)).await
     }
 
     async fn check_invite(&self, invite: &str) -> Result<(), Refusal> {
@@ -172,7 +176,7 @@ impl Step<'_, '_> {
             self.leave(room)?;
         }
         for device in &self.account.devices {
-            self.relay.drop_device(self.tx, nick, device.queue)?;
+            drop_device(self.tx, nick, device.queue)?;
         }
         self.tx.disown_uploads(nick)?;
         Ok(self.tx.delete_account(nick, &self.account)?)

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use super::{NamedDevice, Relay, Step};
 use crate::{
     refusal::{Refusal, field, require},
-    store::{Caller, Fault, QueueId},
+    store::{Caller, Fault, QueueId, Tx},
 };
 
 /// Where an envelope goes.
@@ -38,7 +38,9 @@ impl Relay {
         let header = envelope.header();
         let frame = Bytes::from(Event::Msg(envelope).to_frame());
 
-        self.step(caller, move |step| {
+        let relay = self.clone();
+        let send = move |tx: &mut Tx| {
+            let mut step = Step::begin(&relay, tx, caller)?;
             let sending = step.device(device)?;
             let (mut audience, room) = match header.to {
                 ChatId::Dm(peer) => (step.direct_audience(peer)?, None),
@@ -49,9 +51,8 @@ impl Relay {
                     (step.audience(&room.members)?, Some(room))
                 }
             };
-            audience.queues.retain(|&queue| queue != sending);
             let file = file.map(|id| step.own_file(id)).transpose()?;
-            let waiting = step.tx.queued_bytes(&step.account) + step.account.file_bytes + frame.len() as u64;
+            let waiting = step.tx.queued_bytes(&step.account)? + step.account.file_bytes + frame.len() as u64;
             require(waiting <= step.relay.settings.quota_bytes, ErrorCode::Quota)?;
             let (buckets, is_sync) = (&step.relay.limits, quiet && header.to == ChatId::Dm(caller.nick));
             if is_sync { &buckets.sync } else { &buckets.message }.take(caller.nick, step.now)?;
@@ -59,15 +60,15 @@ impl Relay {
             if let Some(file) = file {
                 step.tx.mark_sent(&file, step.now + limits::QUEUE_LIFETIME)?;
             }
-            let (seq, queues) = step.tx.enqueue(&step.account, &accepted, &frame, audience.queues)?;
-            step.after_commit(move |relay| {
-                relay.hub.deliver(&queues, seq, &frame);
-                audience.subscribed.retain(|(_, device)| !quiet && queues.contains(device));
-                relay.push_to_absent(&audience.subscribed, caller.nick, room.as_deref());
-            });
+            // A queue keeps the first envelope with an id.
+            let holders = step.tx.holders(accepted.id)?;
+            audience.queues.retain(|queue| *queue != sending && !holders.contains(queue));
+            audience.subscribed.retain(|(_, device)| !quiet && !holders.contains(device));
+            step.tx.enqueue(&step.account, &accepted, frame, audience.queues)?;
+            step.ask_for_push(audience.subscribed, room.as_deref());
             Ok(accepted)
-        })
-        .await
+        };
+        self.store.write_envelope(Some((caller.nick, header.id)), send).await
     }
 
     /// Returns the milliseconds to wait before the next ack.
@@ -80,7 +81,7 @@ impl Relay {
             Ok(step.tx.dequeue(step.account.own_queue(), &ids)?)
         })
         .await?;
-        Ok(self.hub.ack_interval(caller.nick))
+        Ok(self.ack_interval(caller.nick))
     }
 }
 

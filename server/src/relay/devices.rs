@@ -10,6 +10,7 @@ use bare_protocol::{
 
 use super::{Relay, Step};
 use crate::{
+    notice::Notice,
     refusal::{Refusal, field, require},
     store::{Caller, Fault, QueueId, Tx},
 };
@@ -46,8 +47,8 @@ impl Relay {
     pub async fn devices(&self, caller: Caller) -> Result<Vec<Device>, Refusal> {
         let (devices, bound) =
             self.store.read(move |db| Ok((db.devices(caller.nick)?, db.bound_device(caller.token)?))).await?;
-        let complete = |(queue, device)| Device {
-            last_seen: self.last_seen(queue, &device),
+        let complete = |(queue, device): (_, Device)| Device {
+            last_seen: self.last_seen(caller.nick, queue, device.last_seen),
             current: bound == Some(queue),
             ..device
         };
@@ -56,29 +57,31 @@ impl Relay {
 
     pub async fn remove_device(self: &Arc<Self>, caller: Caller, id: Option<DeviceId>) -> Result<(), Refusal> {
         self.step(caller, move |step| match id.and_then(|id| step.account.queue_of(id)) {
-            Some(device) => Ok(step.relay.drop_device(step.tx, caller.nick, device)?),
+            Some(device) => Ok(drop_device(step.tx, caller.nick, device)?),
             None => Ok(()),
         })
         .await
     }
 
-    pub(super) fn drop_device(self: &Arc<Self>, tx: &mut Tx, nick: Nick, device: QueueId) -> Result<(), Fault> {
-        tx.remove_device(nick, device)?;
-        self.end_streams(tx, nick, move |other| other == device);
-        self.clear_push_flags(device);
-        Ok(())
+    pub(super) fn last_seen(&self, nick: Nick, device: QueueId, saved: u64) -> u64 {
+        let recently =
+            if self.is_connected(nick, device) { Some(self.now()) } else { self.hub.unsaved_sighting(device) };
+        recently.unwrap_or(0).max(saved)
     }
+}
 
-    fn last_seen(&self, queue: QueueId, saved: &Device) -> u64 {
-        self.hub.last_seen(queue, self.now()).unwrap_or(0).max(saved.last_seen)
-    }
+pub(super) fn drop_device(tx: &mut Tx, nick: Nick, device: QueueId) -> Result<(), Fault> {
+    tx.announce(Notice::Dismissed(device));
+    tx.announce(Notice::PushAllowed { device, chat: None });
+    tx.remove_device(nick, device)
 }
 
 impl Step<'_, '_> {
     /// Removes the device that was seen longest ago.
     fn make_way_for(&mut self, newcomer: QueueId) -> Result<(), Fault> {
         let others = self.tx.devices(self.caller.nick)?.into_iter().filter(|&(queue, _)| queue != newcomer);
-        let stalest = others.min_by_key(|(queue, device)| self.relay.last_seen(*queue, device));
-        stalest.map_or(Ok(()), |(queue, _)| self.relay.drop_device(self.tx, self.caller.nick, queue))
+        let stalest =
+            others.min_by_key(|(queue, device)| self.relay.last_seen(self.caller.nick, *queue, device.last_seen));
+        stalest.map_or(Ok(()), |(queue, _)| drop_device(self.tx, self.caller.nick, queue))
     }
 }

@@ -4,6 +4,7 @@ mod accounts;
 mod blocks;
 mod delivery;
 mod devices;
+mod notices;
 mod notifications;
 mod room_views;
 mod rooms;
@@ -13,9 +14,10 @@ mod uploads;
 
 use std::sync::Arc;
 
-use bare_protocol::{DeviceId, ErrorCode, Nick};
+use bare_protocol::{DeviceId, ErrorCode};
 
 pub use self::{
+    room_views::Views,
     stream::Stream,
     uploads::{Download, UPLOAD_TIME},
 };
@@ -24,6 +26,7 @@ use crate::{
     credentials::Hasher,
     hub::Hub,
     limits::Limits,
+    peers::Peers,
     push::Pusher,
     random,
     refusal::{Refusal, require},
@@ -36,6 +39,7 @@ pub struct Relay {
     pub hub: Hub,
     pub limits: Limits,
     pub pusher: Option<Pusher>,
+    peers: Peers,
     hasher: Hasher,
     schedule: upkeep::Schedule,
 }
@@ -59,56 +63,54 @@ struct Step<'a, 'tx> {
 
 impl Relay {
     pub async fn open(settings: Settings) -> Result<Arc<Self>, DataError> {
-        let store = Store::open(&settings.storage)?;
+        let store = Store::open(&settings.storage).await?;
         let secret = async |name, fresh: String| {
-            store.write(move |tx| Ok(tx.keep_secret(name, &fresh)?)).await.map_err(|_| DataError::Unwritable)
+            store.write(move |tx| Ok(tx.keep_secret(name, fresh)?)).await.map_err(|_| DataError::Unwritable)
         };
         let pusher = match &settings.push {
             Some(push) => Some(Pusher::new(push.clone(), &secret(PUSH_KEY, Pusher::fresh_key()).await?)?),
             None => None,
         };
         secret(INVITE, random::<16>().to_string()).await?;
-        Ok(Arc::new(Self {
+        let relay = Arc::new(Self {
             hub: Hub::default(),
+            peers: Peers::new(),
             limits: Limits::new(settings.rate_limits),
             hasher: Hasher::new(settings.hash_cost),
             schedule: upkeep::Schedule::default(),
             pusher,
             store,
             settings,
-        }))
+        });
+        let listener = Arc::downgrade(&relay);
+        relay
+            .store
+            .listen(move |notice, origin| listener.upgrade().iter().for_each(|relay| relay.hear(notice, origin)));
+        Ok(relay)
     }
 
     pub fn now(&self) -> u64 {
         (self.settings.clock)()
     }
 
-    /// The login is checked again, since it may have ended while the step waited for its turn.
     async fn step<T: Send + 'static>(
         self: &Arc<Self>,
         caller: Caller,
         step: impl FnOnce(&mut Step) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
         let relay = self.clone();
-        let checked = move |tx: &mut Tx| {
-            require(relay.store.sessions.is_live(caller.token), ErrorCode::Unauthenticated)?;
-            let account = tx.account(caller.nick)?.ok_or(ErrorCode::Unauthenticated)?;
-            step(&mut Step { relay: &relay, tx, caller, account, now: relay.now() })
-        };
-        self.store.write(checked).await
-    }
-
-    /// After the commit, ends the account's streams whose token has gone, and those of the devices picked.
-    fn end_streams(self: &Arc<Self>, tx: &mut Tx, nick: Nick, pick: impl Fn(QueueId) -> bool + 'static) {
-        let relay = self.clone();
-        tx.after_commit(move || {
-            let sessions = &relay.store.sessions;
-            relay.hub.close_where(nick, relay.now(), |device, caller| pick(device) || !sessions.is_live(caller.token));
-        });
+        self.store.write(move |tx| step(&mut Step::begin(&relay, tx, caller)?)).await
     }
 }
 
-impl Step<'_, '_> {
+impl<'a, 'tx> Step<'a, 'tx> {
+    /// The login is checked again, since it may have ended while the step waited for its turn.
+    fn begin(relay: &'a Arc<Relay>, tx: &'a mut Tx<'tx>, caller: Caller) -> Result<Self, Refusal> {
+        require(tx.is_signed_in(caller.token)?, ErrorCode::Unauthenticated)?;
+        let account = tx.account(caller.nick)?.ok_or(ErrorCode::Unauthenticated)?;
+        Ok(Self { relay, tx, caller, account, now: relay.now() })
+    }
+
     /// The device check: it is one of the caller's.
     fn device(&self, named: NamedDevice) -> Result<QueueId, Refusal> {
         let queue = if let NamedDevice::Id(id) = named { self.account.queue_of(id) } else { None };

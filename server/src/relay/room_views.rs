@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bare_protocol::{HeldKey, Nick, PublicKey, Room};
+use serde::{Deserialize, Serialize};
 
 use super::Relay;
 use crate::{
@@ -10,6 +11,7 @@ use crate::{
     store::{Caller, Db, Fault, RoomState},
 };
 
+#[derive(Serialize, Deserialize)]
 pub struct Views {
     room: RoomState,
     public_keys: BTreeMap<Nick, PublicKey>,
@@ -18,12 +20,18 @@ pub struct Views {
 impl Views {
     /// Looks up the public keys that these readers get.
     pub fn new(db: Db, room: RoomState, readers: &[Nick]) -> Result<Self, Fault> {
-        let members = if readers.contains(&room.owner()) { room.members.as_slice() } else { &[] };
-        let mut public_keys = BTreeMap::new();
-        for &nick in room.owners.iter().chain(members) {
-            public_keys.extend(db.user(nick)?.map(|user| (nick, user.public_key)));
+        let mut public_keys =
+            if readers.contains(&room.owner()) { db.public_keys_of_members(room.id)? } else { BTreeMap::new() };
+        for &nick in &room.owners {
+            if !public_keys.contains_key(&nick) {
+                public_keys.extend(db.user(nick)?.map(|user| (nick, user.public_key)));
+            }
         }
         Ok(Self { room, public_keys })
+    }
+
+    pub fn members(&self) -> &[Nick] {
+        &self.room.members
     }
 
     /// The owner gets every member's public key, so that a rekey needs no look-ups.

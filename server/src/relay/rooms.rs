@@ -6,13 +6,14 @@ use std::{
 };
 
 use bare_protocol::{
-    ErrorCode, Event, HeldKey, Nick, Room, RoomId, RoomKeyId,
+    ErrorCode, HeldKey, Nick, Room, RoomId, RoomKeyId,
     api::{ChangeMembers, CreateRoom, RenameRoom, WrappedKey},
     limits,
 };
 
 use super::{NamedDevice, Relay, Step, room_views::Views};
 use crate::{
+    notice::Notice,
     refusal::{Refusal, field, require},
     store::{Caller, Fault, QueueId, RoomState},
 };
@@ -108,7 +109,7 @@ impl Relay {
             if let Some(id) = id
                 && step.leave(id)?
             {
-                step.after_commit(move |relay| relay.hub.tell(caller.nick, device, || Event::RoomLeft(id)));
+                step.tx.announce(Notice::RoomLeft { room: id, nicks: vec![caller.nick], except: device });
             }
             Ok(())
         })
@@ -164,10 +165,7 @@ impl Step<'_, '_> {
     }
 
     fn expel(&mut self, room: &RoomState, nicks: &[Nick]) -> Result<(), Fault> {
-        let (id, told) = (room.id, nicks.to_vec());
-        self.after_commit(move |relay| {
-            told.into_iter().for_each(|nick| relay.hub.tell(nick, None, || Event::RoomLeft(id)))
-        });
+        self.tx.announce(Notice::RoomLeft { room: room.id, nicks: nicks.to_vec(), except: None });
         self.remove_members(room, nicks)
     }
 
@@ -179,13 +177,10 @@ impl Step<'_, '_> {
     /// Tells every member, with their copy of the current key, and returns what the caller sees.
     fn save_and_announce(&mut self, room: RoomState, except: Option<QueueId>) -> Result<Room, Fault> {
         self.tx.save_room(&room)?;
-        let (copies, members) = (self.tx.copies_of_key(room.id, room.key_id)?, room.members.clone());
-        let views = Views::new(**self.tx, room, &members)?;
-        let seen_by = move |nick| views.seen_by(nick, copies.get(&nick).cloned().into_iter().collect());
-        let reply = seen_by(self.caller.nick);
-        self.after_commit(move |relay| {
-            members.into_iter().for_each(|nick| relay.hub.tell(nick, except, || Event::Room(seen_by(nick))));
-        });
+        let (keys, members) = (self.tx.copies_of_key(room.id, room.key_id)?, room.members.clone());
+        let views = Box::new(Views::new(**self.tx, room, &members)?);
+        let reply = views.seen_by(self.caller.nick, Vec::from_iter(keys.get(&self.caller.nick).cloned()));
+        self.tx.announce(Notice::Room { views, keys, except });
         Ok(reply)
     }
 }

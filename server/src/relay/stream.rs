@@ -5,11 +5,13 @@ use std::sync::Arc;
 use bare_protocol::Event;
 use bytes::Bytes;
 
-use super::{NamedDevice, Relay};
+use super::{NamedDevice, Relay, Step};
 use crate::{
     mailbox::{Item, Mailbox},
+    notice::Notice,
+    peers::OpenStream,
     refusal::Refusal,
-    store::{Caller, QueueId, Span},
+    store::{Caller, Span},
 };
 
 /// The device is connected for as long as this lives.
@@ -17,32 +19,31 @@ pub struct Stream {
     /// How many envelopes precede `ready`.
     pub backlog: usize,
     relay: Arc<Relay>,
-    device: QueueId,
+    name: OpenStream,
     mailbox: Arc<Mailbox>,
     reading: Option<Span>,
 }
 
 impl Relay {
-    /// This is a step, though it writes nothing, so that each envelope falls either in the backlog or after it.
+    /// This is a step, so that each envelope falls either in the backlog or after it.
     pub async fn open_stream(self: &Arc<Self>, caller: Caller, device: NamedDevice) -> Result<Stream, Refusal> {
-        self.step(caller, move |step| {
-            let device = step.device(device)?;
-            let (backlog, span) = step.tx.backlog(device);
+        let open = move |step: &mut Step| {
+            let name = step.relay.peers.name_stream(caller.nick, step.device(device)?);
             let mailbox = Arc::<Mailbox>::default();
-            let stream = Stream { backlog, relay: step.relay.clone(), device, mailbox: mailbox.clone(), reading: None };
+            let stream =
+                Stream { backlog: 0, relay: step.relay.clone(), name, mailbox: mailbox.clone(), reading: None };
+            step.tx.announce(Notice::Opened(name));
             step.after_commit(move |relay| {
-                if !relay.store.sessions.is_live(caller.token) {
-                    return mailbox.close();
-                }
-                relay.hub.connect(caller, device, mailbox.clone(), relay.now());
-                relay.clear_push_flags(device);
-                mailbox.post_stored(span);
-                mailbox
-                    .post_event(Event::Ready { ack_interval: relay.hub.ack_interval(caller.nick) }.to_frame().into());
+                relay.hub.connect(name, caller.token, mailbox.clone(), relay.now());
+                mailbox.post_event(Event::Ready { ack_interval: relay.ack_interval(caller.nick) }.to_frame().into());
             });
-            Ok(stream)
-        })
-        .await
+            Ok((stream, step.tx.last_seq()))
+        };
+        let (mut stream, last) = self.step(caller, open).await?;
+        let device = stream.name.device;
+        stream.backlog = self.store.read(move |db| db.queue_len(device, last)).await?;
+        stream.reading = (stream.backlog > 0).then_some(Span { after: 0, last });
+        Ok(stream)
     }
 }
 
@@ -57,8 +58,9 @@ impl Stream {
                 }
                 continue;
             };
+            let device = self.name.device;
             // Boxed, so that an idle stream does not carry the space for a read.
-            let (frames, rest) = Box::pin(self.relay.store.page(self.device, span)).await.ok()?;
+            let (frames, rest) = Box::pin(self.relay.store.read(move |db| db.page(device, span))).await.ok()?;
             self.reading = rest;
             if !frames.is_empty() {
                 return Some(frames.into());
@@ -70,6 +72,14 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.relay.hub.disconnect(self.device, &self.mailbox, self.relay.now());
+        let relay = self.relay.clone();
+        relay.hub.disconnect(self.name, relay.now());
+        // At once, since the other nodes send this device no push until they know. Upkeep makes up for a failure.
+        if relay.store.is_shared() && relay.peers.note_closed(self.name) {
+            self.relay.store.write_unawaited(move |tx| {
+                relay.report_to_peers(tx);
+                Ok(())
+            });
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{
 
 use bare_protocol::limits;
 
-use super::Relay;
+use super::{Relay, devices::drop_device};
 use crate::{
     refusal::Refusal,
     store::{Fault, Tx},
@@ -49,44 +49,51 @@ impl Relay {
 
     /// Leaves the files complete and erased.
     pub async fn finish(self: &Arc<Self>) -> Result<(), Refusal> {
-        self.save(false).await?;
+        while self.has_unsaved() {
+            self.save(false).await?;
+        }
         self.store.blobs.remove_discarded().await;
         self.store.checkpoint(true).await
     }
 
+    fn has_unsaved(&self) -> bool {
+        !self.hub.unsaved_sightings().is_empty()
+            || self.store.is_untidy()
+            || (self.store.is_shared() && self.peers.has_news(self.now()))
+    }
+
     async fn save(self: &Arc<Self>, sweep: bool) -> Result<(), Refusal> {
-        let sightings = self.hub.unsaved_sightings();
-        let store = &self.store;
-        if !sweep && sightings.is_empty() && !store.has_acks_to_fold() && !store.sessions.has_unsaved_uses() {
+        if !sweep && !self.has_unsaved() {
             return Ok(());
         }
         let relay = self.clone();
         let save = move |tx: &mut Tx| {
-            let sightings = relay.hub.unsaved_sightings();
-            sightings.iter().try_for_each(|(&device, &time)| tx.mark_seen(device, time))?;
             if sweep {
                 relay.sweep(tx)?;
             }
-            tx.save_session_uses()?;
-            tx.fold_acks()?;
+            if relay.store.is_shared() {
+                relay.report_to_peers(tx);
+            }
+            let sightings = relay.hub.unsaved_sightings();
+            sightings.iter().try_for_each(|(&device, &time)| tx.mark_seen(device, time))?;
             tx.after_commit(move || relay.hub.forget_sightings(&sightings));
-            Ok(())
+            Ok(tx.tidy()?)
         };
-        store.write(save).await
+        self.store.write(save).await
     }
 
-    fn sweep(self: &Arc<Self>, tx: &mut Tx) -> Result<(), Fault> {
+    fn sweep(&self, tx: &mut Tx) -> Result<(), Fault> {
         let now = self.now();
-        for (device, caller) in self.hub.connected() {
-            tx.mark_seen(device, now)?;
-            self.store.sessions.present(caller.token, 0, now);
-        }
+        self.hub.sight_all(now);
+        self.hub.connected().into_iter().for_each(|(_, token)| tx.touch_session(token, now));
         for (nick, device) in tx.devices_last_seen_by(now.saturating_sub(IDLE_LIFETIME))? {
-            self.drop_device(tx, nick, device)?;
+            if self.last_seen(nick, device, 0) <= now.saturating_sub(IDLE_LIFETIME) {
+                drop_device(tx, nick, device)?;
+            }
         }
         tx.expire_sessions(now.saturating_sub(IDLE_LIFETIME))?;
         tx.expire_uploads(now)?;
-        tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME));
+        tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME))?;
         tx.expire_keys_and_lost_rooms(now.saturating_sub(KEY_LIFETIME))
     }
 }

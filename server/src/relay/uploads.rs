@@ -3,16 +3,16 @@
 //! An upload takes two steps. The first reserves its room, so that uploads side by side cannot overshoot a limit. The
 //! second, once the bytes are on disk, gives it its place unless another got there first.
 
-use std::{io, pin::pin, sync::Arc};
+use std::{pin::pin, sync::Arc};
 
 use bare_protocol::{ErrorCode, FileId, TransferId, limits};
 use bytes::Bytes;
-use futures_util::{FutureExt, Stream, StreamExt};
+use futures_util::{Stream, StreamExt};
 
 use super::{Relay, Step};
 use crate::{
     refusal::{Refusal, require},
-    store::{BlobName, Caller, Chunks, LEAST_FILE_BYTES, Place},
+    store::{BlobName, Caller, Chunks, Place},
 };
 
 /// The longest that one upload may take, in milliseconds.
@@ -102,12 +102,12 @@ impl Relay {
         bytes: u64,
         body: impl Stream<Item = Result<Bytes, E>>,
     ) -> Result<bool, Refusal> {
-        let mut writer = self.store.blobs.create(blob).await.map_err(disk_failed)?;
+        let mut writer = self.store.blobs.create(blob)?;
         let (mut body, mut received, mut checked) = (pin!(body), 0, 0);
         while let Some(Ok(chunk)) = body.next().await {
             received += chunk.len() as u64;
             require(received <= bytes, ErrorCode::TooLarge)?;
-            writer.write(&chunk).await.map_err(disk_failed)?;
+            writer.write(&chunk).await?;
             if received - checked >= BYTES_BETWEEN_CHECKS {
                 checked = received;
                 let blob = blob.clone();
@@ -117,14 +117,14 @@ impl Relay {
             }
         }
         if received == bytes {
-            writer.finish().await.map_err(disk_failed)?;
+            writer.finish().await?;
         }
         Ok(received == bytes)
     }
 
     async fn download(&self, place: Place) -> Result<Option<Download>, Refusal> {
         let Some(upload) = self.store.read(move |db| db.upload(place)).await? else { return Ok(None) };
-        let chunks = self.store.blobs.read(&upload.blob).await.map_err(disk_failed)?;
+        let chunks = self.store.blobs.read(&upload.blob, upload.bytes).await?;
         Ok(chunks.map(|chunks| Download { bytes: upload.bytes, chunks }))
     }
 }
@@ -140,10 +140,11 @@ impl Step<'_, '_> {
         if !self.is_vacant(place)? {
             return Ok(false);
         }
-        if !self.has_room(place, bytes)? {
+        let lacking = self.room_lacking(place, bytes)?;
+        if lacking > 0 {
             // This may be the retry of an upload that has stalled and not yet timed out.
+            require(lacking <= self.tx.bytes_arriving_at(self.caller.nick, place)?, ErrorCode::Quota)?;
             self.tx.abandon_uploads_at(self.caller.nick, place)?;
-            require(self.has_room(place, bytes)?, ErrorCode::Quota)?;
         }
         self.tx.begin_upload(blob, self.caller.nick, place, bytes, self.now + UPLOAD_TIME)?;
         Ok(true)
@@ -176,13 +177,18 @@ impl Step<'_, '_> {
         require(present.owner == Some(self.caller.nick), Refusal::invalid("id")).and(Ok(false))
     }
 
-    fn has_room(&mut self, place: Place, bytes: u64) -> Result<bool, Refusal> {
-        if let Place::Part(owner, ..) = place {
-            return Ok(self.tx.transfer(owner)?.is_some_and(|open| open.bytes + bytes <= limits::MAX_TRANSFER_BYTES));
-        }
-        let account = self.tx.account(self.caller.nick)?.ok_or(ErrorCode::Unauthenticated)?;
-        let (used, quota) = (account.file_bytes + self.tx.queued_bytes(&account), self.relay.settings.quota_bytes);
-        Ok(used + bytes.max(LEAST_FILE_BYTES) <= quota - quota / KEPT_FOR_MESSAGES)
+    /// By how many bytes the upload would pass its limit.
+    fn room_lacking(&self, place: Place, bytes: u64) -> Result<u64, Refusal> {
+        let quota = self.relay.settings.quota_bytes;
+        let (used, limit) = match place {
+            Place::Part(owner, ..) => {
+                (self.tx.transfer(owner)?.map_or(0, |open| open.bytes), limits::MAX_TRANSFER_BYTES)
+            }
+            Place::File(_) => {
+                (self.account.file_bytes + self.tx.queued_bytes(&self.account)?, quota - quota / KEPT_FOR_MESSAGES)
+            }
+        };
+        Ok((used + place.charge(bytes)).saturating_sub(limit))
     }
 
     fn has_transfer(&self, id: TransferId) -> Result<bool, Refusal> {
@@ -192,14 +198,9 @@ impl Step<'_, '_> {
 
 impl Drop for Attempt {
     fn drop(&mut self) {
-        // A step runs to its end once polled. Should it fail, the reservation expires.
+        // Should this fail, the reservation expires.
         if let Some(blob) = self.1.take() {
-            self.0.store.write(move |tx| Ok(tx.abandon_upload(blob)?)).now_or_never();
+            self.0.store.write_unawaited(move |tx| tx.abandon_upload(blob));
         }
     }
-}
-
-fn disk_failed(error: io::Error) -> Refusal {
-    log::error!("the folder of uploads failed: {error}");
-    ErrorCode::Internal.into()
 }

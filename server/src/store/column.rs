@@ -1,86 +1,123 @@
 //! How values become columns, and the few shapes of statement that the store uses.
 
-use std::{fmt::Display, str::FromStr};
-
-use bare_protocol::Malformed;
-use rusqlite::{
-    OptionalExtension, Params, Row, ToSql,
-    types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
+use bare_protocol::{
+    BlobText, DeviceId, FileId, HeldKey, MessageId, Name, Nick, PublicKey, Room, RoomId, RoomKeyId, TransferId,
 };
-use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Db, Fault};
+use super::{BlobName, Db, Fault, QueueId, TokenHash, Tx};
+use crate::{credentials::Credential, push::Subscription};
+
+/// What a column holds in either database.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Text(String),
+    Blob(Vec<u8>),
+}
+
+pub trait Column {
+    fn to_value(&self) -> Value;
+    fn from_value(value: Value) -> Option<Self>
+    where
+        Self: Sized;
+}
+
+/// One column, or a tuple of them.
+pub trait Row: Sized {
+    fn from_values(values: impl Iterator<Item = Value>) -> Option<Self>;
+}
+
+pub type Params<'a> = &'a [&'a dyn Column];
 
 impl Db<'_> {
-    pub(super) fn run(self, sql: &str, params: impl Params) -> Result<(), Fault> {
-        self.0.prepare_cached(sql)?.execute(params).map(drop)
+    pub(super) fn all<R: Row, C: FromIterator<R>>(self, sql: &str, params: Params) -> Result<C, Fault> {
+        self.0.query(sql, values(params))?.into_iter().map(decode).collect()
     }
 
-    pub(super) fn first<T>(
-        self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row) -> Result<T, Fault>,
-    ) -> Result<Option<T>, Fault> {
-        self.0.prepare_cached(sql)?.query_row(params, read).optional()
+    pub(super) fn first<R: Row>(self, sql: &str, params: Params) -> Result<Option<R>, Fault> {
+        self.0.query(sql, values(params))?.into_iter().next().map(decode).transpose()
     }
 
-    pub(super) fn all<T, C: FromIterator<T>>(
-        self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> Result<T, Fault>,
-    ) -> Result<C, Fault> {
-        self.0.prepare_cached(sql)?.query_map(params, read)?.collect()
-    }
-
-    pub(super) fn exists(self, sql: &str, params: impl Params) -> Result<bool, Fault> {
-        self.0.prepare_cached(sql)?.exists(params)
+    pub(super) fn exists(self, sql: &str, params: Params) -> Result<bool, Fault> {
+        Ok(!self.0.query(sql, values(params))?.is_empty())
     }
 }
 
-/// A value in its wire spelling.
-pub struct Text<T>(pub T);
+impl Tx<'_> {
+    pub(super) fn run(&mut self, sql: &str, params: Params) -> Result<(), Fault> {
+        self.change().run(sql, values(params))
+    }
 
-impl<T: Display> ToSql for Text<T> {
-    fn to_sql(&self, column: Assign) -> Result<(), Fault> {
-        self.0.to_string().into_sql(column)
+    pub(super) fn run_returning<R: Row>(&mut self, sql: &str, params: Params) -> Result<Vec<R>, Fault> {
+        Db(self.change()).all(sql, params)
     }
 }
 
-impl<T: FromStr<Err = Malformed>> FromSql for Text<T> {
-    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        value.as_str()?.parse().map(Self).map_err(FromSqlError::other)
+pub fn decode<R: Row>(row: Vec<Value>) -> Result<R, Fault> {
+    R::from_values(row.into_iter()).ok_or_else(|| Fault(format!("a row of {} is damaged", std::any::type_name::<R>())))
+}
+
+fn values(params: Params) -> Vec<Value> {
+    params.iter().map(|param| param.to_value()).collect()
+}
+
+/// `types => Variant(how one is written, how one is read)`
+macro_rules! columns {
+    ($($($type:ty),+ => $variant:ident($write:expr, $read:expr);)+) => {$($(
+        impl Column for $type {
+            fn to_value(&self) -> Value {
+                let write: fn(&Self) -> _ = $write;
+                Value::$variant(write(self))
+            }
+
+            fn from_value(value: Value) -> Option<Self> {
+                let Value::$variant(stored) = value else { return None };
+                Some(stored).and_then($read)
+            }
+        }
+    )+)+};
+}
+
+columns! {
+    i64, u64, usize => Integer(|&number| number as i64, |number| Self::try_from(number).ok());
+    bool => Integer(|&flag| flag.into(), |number| Some(number != 0));
+    QueueId => Integer(|queue| queue.0, |number| Some(Self(number)));
+    String, Nick, Name, DeviceId, RoomId, RoomKeyId, FileId, TransferId, BlobText => Text(Self::to_string, |text| text.parse().ok());
+    BlobName => Text(|name| name.0.clone(), |text| Some(Self(text)));
+    PublicKey, Credential, Subscription, HeldKey, Room, Vec<Nick> => Text(
+        |value| serde_json::to_string(value).expect("stored values have only string keys"),
+        |text| serde_json::from_str(&text).ok()
+    );
+    Vec<u8> => Blob(Self::clone, Some);
+    MessageId => Blob(|id| id.to_bytes().into(), |bytes| bytes.try_into().ok().map(Self::from_bytes));
+    TokenHash => Blob(|hash| hash.0.into(), |bytes| bytes.try_into().ok().map(Self));
+}
+
+impl<T: Column> Column for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Null = value { Some(None) } else { T::from_value(value).map(Some) }
     }
 }
 
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self, column: Assign) -> Result<(), Fault> {
-        serde_json::to_string(&self.0).map_err(|error| Fault::ToSqlConversionFailure(error.into()))?.into_sql(column)
+impl<T: Column> Row for T {
+    fn from_values(mut values: impl Iterator<Item = Value>) -> Option<Self> {
+        T::from_value(values.next()?)
     }
 }
 
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        // The parser's own message could quote the value into the log.
-        serde_json::from_str(value.as_str()?).map(Self).map_err(|_| FromSqlError::other(Malformed("damaged JSON")))
-    }
+macro_rules! tuples {
+    ($(($($column:ident),+))+) => {$(
+        impl<$($column: Column),+> Row for ($($column),+) {
+            fn from_values(mut values: impl Iterator<Item = Value>) -> Option<Self> {
+                Some(($($column::from_value(values.next()?)?),+))
+            }
+        }
+    )+};
 }
 
-pub fn text<T: FromStr<Err = Malformed>>(row: &Row, column: usize) -> Result<T, Fault> {
-    row.get(column).map(|Text(value)| value)
-}
-
-pub fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T, Fault> {
-    row.get(column).map(|Json(value)| value)
-}
-
-pub fn pack(numbers: impl IntoIterator<Item = i64>) -> Vec<u8> {
-    numbers.into_iter().flat_map(i64::to_le_bytes).collect()
-}
-
-pub fn unpack<'a>(row: &'a Row, column: usize) -> Result<impl Iterator<Item = i64> + 'a, Fault> {
-    Ok(row.get_ref(column)?.as_blob()?.as_chunks().0.iter().map(|&bytes| i64::from_le_bytes(bytes)))
-}
+tuples! { (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }

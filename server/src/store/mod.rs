@@ -1,159 +1,212 @@
 //! Everything that is kept, and the only code that knows SQL.
 //!
-//! A change is a closure over a [`Tx`]: it applies wholly or not at all, one at a time, and its result comes back once
-//! it is on disk. A read is a closure over a [`Db`] and sees one committed state.
+//! A change is a closure over a [`Tx`]: it applies wholly or not at all, one at a time among all nodes, and its result
+//! comes back once it is on disk. A read is a closure over a [`Db`] and sees one committed state.
 
 mod accounts;
 mod admin;
 mod blobs;
 mod column;
+mod database;
 mod devices;
-mod files;
-mod index;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod queue;
 mod rooms;
-mod schema;
 mod sessions;
+mod sqlite;
 mod uploads;
 mod writer;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
-use bare_protocol::ErrorCode;
-use parking_lot::Mutex;
-use rusqlite::Connection;
-use tokio::sync::oneshot;
+use bare_protocol::{ErrorCode, MessageId, Nick};
+use tokio::sync::{oneshot, watch};
 
 pub use accounts::{Account, INVITE, Login, PUSH_KEY};
 pub use admin::{UserSummary, back_up, read_invite, read_users};
 pub use blobs::{BlobName, Chunks};
+pub use database::Fault;
 pub use devices::DeviceEntry;
-pub use files::open_private;
-pub use index::{QueueId, Seq};
-pub use queue::Span;
+#[cfg(feature = "postgres")]
+pub use postgres::{DatabaseUrl, move_to_postgres};
+pub use queue::{QueueId, Seq, Span};
 pub use rooms::RoomState;
-/// The database failed.
-pub use rusqlite::Error as Fault;
-pub use sessions::{Caller, Sessions, TokenHash};
-pub use uploads::{LEAST_FILE_BYTES, Place};
+pub use sessions::{Caller, TokenHash};
+pub use sqlite::{MemoryDatabase, open_private};
+pub use uploads::Place;
 pub use writer::Tx;
 
 use self::{
-    blobs::{Blobs, MemoryBlobs},
-    files::Files,
-    index::Index,
-    writer::Writer,
+    blobs::Blobs,
+    database::{Database, Job, Snapshot},
+    sessions::Sessions,
+    writer::{Listener, Writer},
 };
-use crate::{DataError, refusal::Refusal};
+use crate::{
+    DataError,
+    notice::{Notice, Origin},
+    refusal::Refusal,
+};
 
 /// Where a server keeps its data.
 #[derive(Clone)]
 pub enum Storage {
-    /// A folder, created if need be, that one server uses at a time.
+    /// SQLite in a folder, created if need be, that one server uses at a time.
     Folder(PathBuf),
-    /// Memory, for tests. The server then needs no thread or runtime: a request is done when first polled.
+    /// A PostgreSQL database, which any number of servers share.
+    #[cfg(feature = "postgres")]
+    Postgres(DatabaseUrl),
+    /// SQLite in memory, for tests. The server then needs no thread or runtime: a request is done when first polled.
     Memory(MemoryDatabase),
 }
 
-/// A database that outlives the servers opened on it. Drop each before opening the next.
-#[derive(Clone)]
-pub struct MemoryDatabase(Arc<Mutex<Connection>>, MemoryBlobs);
-
-impl Default for MemoryDatabase {
-    fn default() -> Self {
-        Self(
-            Arc::new(Mutex::new(Connection::open_in_memory().expect("memory for an empty database"))),
-            MemoryBlobs::default(),
-        )
-    }
-}
-
-impl MemoryDatabase {
-    /// While set, every change fails, as on a full disk.
-    pub fn refuse_writes(&self, refuse: bool) {
-        self.0.lock().pragma_update(None, "query_only", refuse).expect("the flag needs no I/O");
-    }
-}
-
 pub struct Store {
-    pub sessions: Arc<Sessions>,
-    pub blobs: Arc<Blobs>,
-    index: Arc<Mutex<Index>>,
-    backend: Backend,
-}
-
-enum Backend {
-    Files(Files),
-    Memory(MemoryDatabase, Box<Mutex<Writer>>),
+    pub blobs: Arc<dyn Blobs>,
+    database: Box<dyn Database>,
+    sessions: Arc<Sessions>,
+    listener: Arc<Listener>,
+    /// Each read under way holds a receiver.
+    reads: watch::Sender<()>,
+    has_lost_a_commit: AtomicBool,
 }
 
 /// A view of the database.
 #[derive(Clone, Copy)]
-pub struct Db<'a>(&'a Connection);
+pub struct Db<'a>(&'a dyn Snapshot);
 
 impl Store {
-    pub fn open(storage: &Storage) -> Result<Self, DataError> {
-        let (sessions, index) = (Arc::<Sessions>::default(), Arc::<Mutex<Index>>::default());
-        let mut blobs = None;
-        let mut load = |connection: &mut Connection| {
-            schema::migrate(connection)?;
-            sessions.load(Db(connection))?;
-            *index.lock() = Db(connection).load_index()?;
-            // What was arriving when the last server stopped will never finish. Not writing keeps a full disk readable.
-            if Db(connection).exists("SELECT 1 FROM uploads WHERE stage = 0", [])? {
-                let transaction = connection.transaction()?;
-                Db(&transaction).delete_uploads("stage = 0", [])?;
-                transaction.commit()?;
-            }
-            let kept = Db(connection).stored_blobs()?;
-            let blobs = blobs.insert(Arc::new(match storage {
-                Storage::Folder(folder) => Blobs::in_folder(folder, &kept)?,
-                Storage::Memory(memory) => Blobs::in_memory(memory.1.clone(), &kept),
-            }));
-            Ok(Writer::new(sessions.clone(), index.clone(), blobs.clone()))
+    pub async fn open(storage: &Storage) -> Result<Self, DataError> {
+        let (sessions, listener) = (Arc::<Sessions>::default(), Arc::<Listener>::default());
+        let blobs: Arc<dyn Blobs> = match storage {
+            Storage::Folder(folder) => Arc::new(sqlite::BlobFolder::inside(folder)),
+            #[cfg(feature = "postgres")]
+            Storage::Postgres(url) => Arc::new(postgres::ChunkTable::open(url)?),
+            Storage::Memory(memory) => Arc::new(memory.clone()),
         };
-        let backend = match storage {
-            Storage::Folder(folder) => Backend::Files(Files::open(folder, load)?),
-            Storage::Memory(memory) => Backend::Memory(memory.clone(), Box::new(load(&mut memory.0.lock())?.into())),
+        let writer = Writer::new(sessions.clone(), blobs.clone(), listener.clone());
+        let database: Box<dyn Database> = match storage {
+            Storage::Folder(folder) => Box::new(sqlite::Files::open(folder, writer)?),
+            #[cfg(feature = "postgres")]
+            Storage::Postgres(url) => Box::new(postgres::Postgres::open(url, writer)?),
+            Storage::Memory(memory) => Box::new(sqlite::InMemory::open(memory, writer)?),
         };
-        Ok(Self { sessions, blobs: blobs.expect("both backends load"), index, backend })
+        let store = Self {
+            blobs,
+            database,
+            sessions,
+            listener,
+            reads: watch::Sender::new(()),
+            has_lost_a_commit: false.into(),
+        };
+        if !store.is_shared() {
+            // What was arriving when the last server stopped will never finish. Should this fail, it expires.
+            let _ = store.write(|tx| Ok(tx.abandon_all_uploads()?)).await;
+            let stored = store.read(|db| Ok(db.stored_blobs())).await.or(Err(DataError::Unwritable))??;
+            store.blobs.keep_only(&stored)?;
+        }
+        Ok(store)
     }
 
-    /// Applies one atomic step. It runs to its end even if the caller stops waiting.
+    /// From now on `listener` gets what the changes of every node announce, in commit order.
+    pub fn listen(&self, listener: impl Fn(&Notice, Origin) + Send + Sync + 'static) {
+        self.listener.get_or_init(|| Box::new(listener));
+    }
+
+    /// Whether there may be other nodes.
+    pub fn is_shared(&self) -> bool {
+        self.database.is_shared()
+    }
+
+    /// Applies one atomic step. It runs to its end even if the caller stops waiting. A step makes all of its checks
+    /// before its first change: one that fails later takes the steps that share its commit with it.
     pub async fn write<T: Send + 'static>(
         &self,
         step: impl FnOnce(&mut Tx) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
+        self.write_envelope(None, step).await
+    }
+
+    /// A [`write`](Self::write) that names the sender and id of the envelope that it may queue, which makes it faster.
+    pub async fn write_envelope<T: Send + 'static>(
+        &self,
+        envelope: Option<(Nick, MessageId)>,
+        step: impl FnOnce(&mut Tx) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
         let (reply, outcome) = oneshot::channel();
-        let job = writer::job(step, reply);
-        match &self.backend {
-            Backend::Files(files) => files.submit(job)?,
-            Backend::Memory(memory, writer) => writer.lock().commit(&memory.0.lock(), [job]),
-        }
-        outcome.await.unwrap_or(Err(ErrorCode::Internal.into()))
+        self.database.write(Job { envelope, run: Box::new(|tx| tx.step(step, reply)) })?;
+        outcome.await.unwrap_or_else(|_| {
+            self.has_lost_a_commit.store(true, Relaxed);
+            Err(self.failure())
+        })
+    }
+
+    /// Starts a step whose failure nobody needs to hear of.
+    pub fn write_unawaited(&self, step: impl FnOnce(&mut Tx) -> Result<(), Fault> + Send + 'static) {
+        let _ = self.database.write(Job { envelope: None, run: Box::new(step) });
     }
 
     pub async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(Db) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let in_snapshot = |connection: &Connection| {
-            let snapshot = connection.unchecked_transaction()?;
-            query(Db(&snapshot))
-        };
-        match &self.backend {
-            Backend::Files(files) => files.read(in_snapshot).await,
-            Backend::Memory(memory, _) => Ok(in_snapshot(&memory.0.lock())?),
-        }
+        let ((reply, outcome), under_way) = (oneshot::channel(), self.reads.subscribe());
+        self.database.read(Box::new(move |snapshot| {
+            if !reply.is_closed() {
+                let _ = reply.send(query(Db(snapshot)).map_err(Refusal::from));
+            }
+            drop(under_way);
+        }));
+        outcome.await.ok().and_then(Result::ok).ok_or(self.failure())
     }
 
-    /// Moves the write-ahead log into the database. With `erase` the log is also emptied, which is what finally removes
-    /// deleted rows from the files.
-    pub async fn checkpoint(&self, erase: bool) -> Result<(), Refusal> {
-        match &self.backend {
-            Backend::Files(files) => files.checkpoint(erase).await,
-            Backend::Memory(..) => Ok(()),
+    /// Whether it can be read and, if a commit has failed, whether it takes changes again.
+    pub async fn is_healthy(&self) -> bool {
+        if self.has_lost_a_commit.load(Relaxed) && self.write(|tx| Ok(tx.probe()?)).await.is_ok() {
+            self.has_lost_a_commit.store(false, Relaxed);
         }
+        !self.has_lost_a_commit.load(Relaxed) && self.read(|db| db.has_accounts()).await.is_ok()
+    }
+
+    /// Waits until this node has heard of every change so far, and no read is under way.
+    pub async fn settle(&self) {
+        let _ = self.write(|_| Ok(())).await;
+        self.reads.closed().await;
+    }
+
+    /// Whether [`Tx::tidy`] has anything to do.
+    pub fn is_untidy(&self) -> bool {
+        self.database.is_untidy() || self.sessions.has_unsaved_uses()
+    }
+
+    /// With `erase`, what was deleted also leaves SQLite's files.
+    pub async fn checkpoint(&self, erase: bool) -> Result<(), Refusal> {
+        self.database.checkpoint(erase).await
+    }
+
+    /// A database across a network is expected to be away now and then.
+    fn failure(&self) -> Refusal {
+        if self.is_shared() { Refusal::overloaded() } else { ErrorCode::Internal.into() }
+    }
+}
+
+impl Tx<'_> {
+    /// Saves what was put off to keep requests cheap.
+    pub fn tidy(&mut self) -> Result<(), Fault> {
+        self.save_session_uses()?;
+        self.change().tidy()
+    }
+
+    /// Writes, and leaves nothing.
+    fn probe(&mut self) -> Result<(), Fault> {
+        self.run("INSERT INTO secrets (name, value) VALUES ('probe', '')", &[])?;
+        self.run("DELETE FROM secrets WHERE name = 'probe'", &[])
     }
 }
 

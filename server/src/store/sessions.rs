@@ -1,23 +1,23 @@
-//! Login tokens. All of them are also in memory, so checking one touches no disk.
+//! Login tokens. Each that has been used is also in memory, so checking it again touches no database.
 
 use std::collections::{BTreeMap, HashMap};
 
 use bare_protocol::{Nick, Token};
 use parking_lot::Mutex;
-use rusqlite::Params;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{
-    Db, Fault, QueueId, Tx,
-    column::{Text, text},
-};
+use super::{Db, Fault, QueueId, Store, Tx, column::Params};
+use crate::{notice::Notice, refusal::Refusal};
 
 /// How far the saved time of a token's last use may trail the real one.
 const SAVED_USE_LAG: u64 = 60 * 60 * 1000;
+/// Sends wait while these are saved.
+const USES_PER_SAVE: usize = 500;
 
 /// All that the server keeps of a token.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TokenHash([u8; 32]);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TokenHash(pub(super) [u8; 32]);
 
 impl From<&Token> for TokenHash {
     fn from(token: &Token) -> Self {
@@ -26,7 +26,7 @@ impl From<&Token> for TokenHash {
 }
 
 /// Who is signed in, and by which token.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Caller {
     pub nick: Nick,
     pub token: TokenHash,
@@ -37,105 +37,140 @@ pub struct Sessions(Mutex<Tokens>);
 
 #[derive(Default)]
 struct Tokens {
-    live: HashMap<TokenHash, Session>,
+    known: HashMap<TokenHash, Session>,
     unsaved_uses: BTreeMap<TokenHash, u64>,
+    /// Grows when any is forgotten, so that a read from before a revocation cannot bring the token back.
+    generation: u64,
 }
 
+#[derive(Clone, Copy)]
 struct Session {
     nick: Nick,
     last_used: u64,
     saved_use: u64,
 }
 
-impl Sessions {
-    pub(super) fn load(&self, db: Db) -> Result<(), Fault> {
-        self.0.lock().live = db.all("SELECT token_hash, nick, last_used FROM sessions", [], |row| {
-            let last_used = row.get(2)?;
-            Ok((TokenHash(row.get(0)?), Session { nick: text(row, 1)?, last_used, saved_use: last_used }))
-        })?;
-        Ok(())
+impl Store {
+    /// Finds the holder of a token that was used after `used_after`, in memory alone, and counts this as a use. Another
+    /// node may have revoked it a moment ago.
+    pub fn recall_session(&self, token: TokenHash, used_after: u64, now: u64) -> Option<Caller> {
+        self.sessions.0.lock().present(token, used_after, now)
     }
 
-    /// Finds the holder of a token that was used after `used_after`, and counts this as a use.
-    pub fn present(&self, token: TokenHash, used_after: u64, now: u64) -> Option<Caller> {
-        let Tokens { live, unsaved_uses } = &mut *self.0.lock();
-        let session = live.get_mut(&token).filter(|session| session.last_used > used_after)?;
-        session.last_used = now;
-        if now > session.saved_use + SAVED_USE_LAG {
-            unsaved_uses.insert(token, now);
+    /// The same from the database.
+    pub async fn load_session(&self, token: TokenHash, used_after: u64, now: u64) -> Result<Option<Caller>, Refusal> {
+        let generation = self.sessions.0.lock().generation;
+        let Some(saved) = self.read(move |db| db.session(token)).await? else { return Ok(None) };
+        let mut tokens = self.sessions.0.lock();
+        let was_known = tokens.known.contains_key(&token);
+        let session = tokens.known.entry(token).or_insert(saved);
+        session.last_used = session.last_used.max(saved.last_used);
+        let caller = tokens.present(token, used_after, now);
+        if !was_known && tokens.generation != generation {
+            tokens.known.remove(&token);
         }
-        Some(Caller { nick: session.nick, token })
+        Ok(caller)
     }
+}
 
-    pub fn is_live(&self, token: TokenHash) -> bool {
-        self.0.lock().live.contains_key(&token)
-    }
-
+impl Sessions {
     pub fn has_unsaved_uses(&self) -> bool {
         !self.0.lock().unsaved_uses.is_empty()
+    }
+
+    pub fn forget(&self, token: TokenHash) {
+        let mut tokens = self.0.lock();
+        tokens.known.remove(&token);
+        tokens.generation += 1;
+    }
+
+    pub fn forget_all(&self) {
+        let mut tokens = self.0.lock();
+        tokens.known.clear();
+        tokens.generation += 1;
+    }
+}
+
+impl Tokens {
+    fn present(&mut self, token: TokenHash, used_after: u64, now: u64) -> Option<Caller> {
+        let session = self.known.get_mut(&token).filter(|session| session.last_used > used_after)?;
+        session.last_used = now;
+        if now > session.saved_use + SAVED_USE_LAG {
+            session.saved_use = now;
+            self.unsaved_uses.insert(token, now);
+        }
+        Some(Caller { nick: session.nick, token })
     }
 }
 
 impl Db<'_> {
     pub fn bound_device(self, token: TokenHash) -> Result<Option<QueueId>, Fault> {
-        let device = self.first("SELECT device FROM sessions WHERE token_hash = ?", [token.0], |row| row.get(0))?;
-        Ok(device.flatten().map(QueueId))
+        Ok(self.first("SELECT device FROM sessions WHERE token_hash = ?", &[&token])?.flatten())
+    }
+
+    fn session(self, token: TokenHash) -> Result<Option<Session>, Fault> {
+        let row = self.first("SELECT nick, last_used FROM sessions WHERE token_hash = ?", &[&token])?;
+        Ok(row.map(|(nick, last_used)| Session { nick, last_used, saved_use: last_used }))
     }
 }
 
 impl Tx<'_> {
+    pub fn is_signed_in(&self, token: TokenHash) -> Result<bool, Fault> {
+        let is_known = self.memory.sessions.0.lock().known.contains_key(&token);
+        Ok(!self.revoked.contains(&token) && (is_known || self.session(token)?.is_some()))
+    }
+
     pub fn add_session(&mut self, Caller { nick, token }: Caller, now: u64) -> Result<(), Fault> {
-        self.run("INSERT INTO sessions (token_hash, nick, last_used) VALUES (?, ?, ?)", (token.0, Text(nick), now))?;
+        self.run("INSERT INTO sessions (token_hash, nick, last_used) VALUES (?, ?, ?)", &[&token, &nick, &now])?;
         let (sessions, session) = (self.memory.sessions.clone(), Session { nick, last_used: now, saved_use: now });
-        self.after_commit(move || sessions.0.lock().live.extend([(token, session)]));
+        self.after_commit(move || sessions.0.lock().known.extend([(token, session)]));
         Ok(())
     }
 
     pub fn bind_session(&mut self, token: TokenHash, device: QueueId) -> Result<(), Fault> {
-        self.run("UPDATE sessions SET device = ? WHERE token_hash = ?", (device.0, token.0))
+        self.run("UPDATE sessions SET device = ? WHERE token_hash = ?", &[&device, &token])
+    }
+
+    /// Counts as a use.
+    pub fn touch_session(&mut self, token: TokenHash, now: u64) {
+        let mut tokens = self.memory.sessions.0.lock();
+        tokens.known.entry(token).and_modify(|session| session.last_used = now);
+        tokens.unsaved_uses.insert(token, now);
     }
 
     pub fn revoke_session(&mut self, token: TokenHash) -> Result<(), Fault> {
-        self.revoke("DELETE FROM sessions WHERE token_hash = ? RETURNING token_hash", [token.0])
+        self.revoke("token_hash = ?", &[&token])
     }
 
     pub fn revoke_other_sessions(&mut self, Caller { nick, token }: Caller) -> Result<(), Fault> {
-        let others = "DELETE FROM sessions WHERE nick = ? AND token_hash != ? RETURNING token_hash";
-        self.revoke(others, (Text(nick), token.0))
+        self.revoke("nick = ? AND token_hash != ?", &[&nick, &token])
     }
 
     pub fn expire_sessions(&mut self, used_by: u64) -> Result<(), Fault> {
-        let tokens = self.memory.sessions.0.lock();
-        let expired = tokens.live.iter().filter(|(_, session)| session.last_used <= used_by);
-        let expired: Vec<TokenHash> = expired.map(|(&token, _)| token).collect();
-        drop(tokens);
+        let select = "SELECT token_hash FROM sessions WHERE last_used <= ?";
+        let mut expired: Vec<TokenHash> = self.all(select, &[&used_by.saturating_sub(SAVED_USE_LAG)])?;
+        expired.retain(|token| !self.memory.sessions.0.lock().unsaved_uses.contains_key(token));
         expired.into_iter().try_for_each(|token| self.revoke_session(token))
     }
 
-    pub fn save_session_uses(&mut self) -> Result<(), Fault> {
+    pub(super) fn save_session_uses(&mut self) -> Result<(), Fault> {
         let sessions = self.memory.sessions.clone();
-        let uses = sessions.0.lock().unsaved_uses.clone();
+        let uses: BTreeMap<TokenHash, u64> =
+            sessions.0.lock().unsaved_uses.iter().take(USES_PER_SAVE).map(|(&token, &time)| (token, time)).collect();
         for (token, time) in &uses {
-            self.run("UPDATE sessions SET last_used = ? WHERE token_hash = ?", (time, token.0))?;
+            self.run("UPDATE sessions SET last_used = ?1 WHERE token_hash = ?2 AND last_used < ?1", &[time, token])?;
         }
-        self.after_commit(move || {
-            let mut tokens = sessions.0.lock();
-            for (token, time) in uses {
-                tokens.unsaved_uses.remove(&token);
-                tokens.live.entry(token).and_modify(|session| session.saved_use = time);
-            }
-        });
+        self.after_commit(move || sessions.0.lock().unsaved_uses.retain(|token, time| uses.get(token) != Some(time)));
         Ok(())
     }
 
-    pub(super) fn revoke(&mut self, deletion: &str, params: impl Params) -> Result<(), Fault> {
-        let revoked: Vec<TokenHash> = self.all(deletion, params, |row| row.get(0).map(TokenHash))?;
-        let sessions = self.memory.sessions.clone();
-        self.after_commit(move || {
-            for token in revoked {
-                sessions.0.lock().live.remove(&token);
-            }
-        });
+    /// Deletes the sessions that meet the condition, and announces each.
+    pub(super) fn revoke(&mut self, condition: &'static str, params: Params) -> Result<(), Fault> {
+        let deletion = format!("DELETE FROM sessions WHERE {condition} RETURNING nick, token_hash");
+        for (nick, token) in self.run_returning(&deletion, params)? {
+            self.revoked.insert(token);
+            self.announce(Notice::Revoked(Caller { nick, token }));
+        }
         Ok(())
     }
 }

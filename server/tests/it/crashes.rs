@@ -24,8 +24,8 @@ fn nothing_accepted_is_missing_after_fifty_kills_under_load() {
 
 /// Eight threads send. The phone acknowledges two messages in three, and the laptop only after each restart.
 fn kill_under_load(kills: usize) {
-    let data = tempfile::tempdir().unwrap();
-    let mut server = Process::start(data.path(), OPEN);
+    let data = Data::new();
+    let mut server = Process::start(&data, OPEN);
     let [mut alice, mut phone] = server.world().people(["alice", "bob"]);
     let (mut laptop, mut total) = (phone.new_device(), 0);
 
@@ -53,7 +53,7 @@ fn kill_under_load(kills: usize) {
             drop(server);
         });
 
-        server = Process::start(data.path(), OPEN);
+        server = Process::start(&data, OPEN);
         [&mut alice, &mut phone, &mut laptop].into_iter().for_each(|person| person.world = server.world());
         let [on_phone, on_laptop] = [&phone, &laptop].map(|device| {
             let queue = device.queue();
@@ -95,8 +95,12 @@ fn a_full_disk_gives_an_error_and_no_202_and_the_server_recovers() {
         assert!(accepted.len() < 200);
     }
     alice.get("rooms");
+    // Now not even the smallest change fits.
+    limit_files(0);
+    alice.call("GET /healthz").go().is(503);
 
     limit_files(rlimit::INFINITY);
+    until(|| alice.call("GET /healthz").go().status == 200);
     until(|| {
         let reply = alice.post(&alice.envelope_to("bob"));
         accepted.extend(reply.body["id"].as_str().map(String::from));
@@ -116,13 +120,16 @@ fn a_full_disk_gives_an_error_and_no_202_and_the_server_recovers() {
 fn a_change_that_cannot_be_written_has_no_effect_and_reading_goes_on() {
     let [alice, bob] = World::new().people(["alice", "bob"]);
     let (room, id) = (alice.room_with(&["bob"]), alice.write_to("bob"));
-    alice.world.refuse_writes(true);
-    let mut stream = bob.listen();
-    alice.post(&alice.envelope_in(&room)).refused("500 internal");
-    alice.change(&room, &[], &["bob"]).refused("500 internal");
-    bob.ack(std::slice::from_ref(&id)).refused("500 internal");
-    bob.call("POST /api/logout").go().refused("500 internal");
-    bob.call(&format!("DELETE /api/devices/{}", bob.device)).go().refused("500 internal");
+    // Among several nodes, opening a stream is a change too.
+    let opened_before = on_postgres().then(|| bob.listen());
+    let failure = alice.world.refuse_writes(true);
+    let mut stream = opened_before.unwrap_or_else(|| bob.listen());
+    assert_eq!(each(&bob.get("rooms"), "id"), json!([room["id"]]));
+    alice.post(&alice.envelope_in(&room)).refused(failure);
+    alice.change(&room, &[], &["bob"]).refused(failure);
+    bob.ack(std::slice::from_ref(&id)).refused(failure);
+    bob.call("POST /api/logout").go().refused(failure);
+    bob.call(&format!("DELETE /api/devices/{}", bob.device)).go().refused(failure);
     assert_eq!(stream.names(), "");
 
     alice.world.refuse_writes(false);

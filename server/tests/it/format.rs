@@ -10,7 +10,7 @@ use crate::rig::{process::*, *};
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 const UPLOAD: &str = "BAQEBAQEBAQEBAQEBAQEBA";
 
-fn copy_of_fixture(version: u32) -> TempDir {
+pub fn copy_of_fixture(version: u32) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(format!("{FIXTURES}/format-{version}.db"), folder.path().join("bare.db")).unwrap();
     copy_files(format!("{FIXTURES}/format-{version}.uploads").as_ref(), &folder.path().join("uploads"));
@@ -66,36 +66,33 @@ fn write_fixture(version: u32) {
     fs::write(format!("{FIXTURES}/format-{version}.txt"), format!("{views}\n")).unwrap();
 }
 
-fn version_of(folder: &Path) -> u32 {
-    Connection::open(folder.join("bare.db"))
-        .unwrap()
-        .pragma_query_value(None, "user_version", |row| row.get(0))
-        .unwrap()
+pub fn current_version() -> u32 {
+    let fresh = tempfile::tempdir().unwrap();
+    drop(World::in_folder(fresh.path()));
+    let database = Connection::open(fresh.path().join("bare.db")).unwrap();
+    database.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+}
+
+pub fn assert_shows_fixture(world: &World, version: u32) {
+    let views: Vec<Value> =
+        serde_json::from_slice(&fs::read(format!("{FIXTURES}/format-{version}.txt")).unwrap()).unwrap();
+    assert_eq!(views.len(), 3);
+    for view in views {
+        let [nick, auth_key, token, device] = ["nick", "authKey", "token", "device"].map(|member| text(&view[member]));
+        assert_eq!(all_that_is_visible(&Person { world: world.clone(), nick, auth_key, token, device }, version), view);
+    }
 }
 
 #[test]
 fn the_fixture_of_every_format_is_read_whole() {
-    let fresh = tempfile::tempdir().unwrap();
-    drop(World::in_folder(fresh.path()));
-    let current = version_of(fresh.path());
+    let current = current_version();
     if !Path::new(&format!("{FIXTURES}/format-{current}.db")).exists() {
         write_fixture(current);
         panic!("format {current} had no fixture; one has been written to {FIXTURES}, so commit it");
     }
     for version in 1..=current {
         let folder = copy_of_fixture(version);
-        let world = World::in_folder(folder.path());
-        let views: Vec<Value> =
-            serde_json::from_slice(&fs::read(format!("{FIXTURES}/format-{version}.txt")).unwrap()).unwrap();
-        assert_eq!(views.len(), 3);
-        for view in views {
-            let [nick, auth_key, token, device] =
-                ["nick", "authKey", "token", "device"].map(|member| text(&view[member]));
-            assert_eq!(
-                all_that_is_visible(&Person { world: world.clone(), nick, auth_key, token, device }, version),
-                view
-            );
-        }
+        assert_shows_fixture(&World::in_folder(folder.path()), version);
     }
 }
 

@@ -9,6 +9,7 @@ mod format;
 mod gates;
 mod limits;
 mod members;
+mod nodes;
 mod observing;
 mod operating;
 mod overload;

@@ -10,22 +10,22 @@ use crate::rig::{process::*, *};
 fn the_first_start_makes_a_private_folder_and_prints_the_invite_until_it_is_used() {
     let parent = tempdir().unwrap();
     let data = parent.path().join("new/data");
-    let first = Process::start(&data, &[]);
+    let first = Process::start(&*data, &[]);
     for path in fs::read_dir(&data).unwrap().map(|file| file.unwrap().path()).chain([data.clone()]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
     let link = format!("http://{}/#invite=", first.address);
     let invite = first.stop().split_once(&link).unwrap().1.trim().to_owned();
 
-    let second = Process::start(&data, &[]);
+    let second = Process::start(&*data, &[]);
     let register = |invite| {
         second.world().call("POST /api/register").json(&merged(registration("alice"), json!({ "invite": invite })))
     };
     register("").refused("403 invite_required");
     register(&invite).is(201);
-    assert_eq!(admin("invite", &data).output().unwrap().stdout, format!("{invite}\n").as_bytes());
+    assert_eq!(admin("invite", &*data).output().unwrap().stdout, format!("{invite}\n").as_bytes());
     second.stop();
-    assert_eq!(Process::start(&data, &[]).stop(), "");
+    assert_eq!(Process::start(&*data, &[]).stop(), "");
 }
 
 #[test]
@@ -87,8 +87,8 @@ fn forwarded_addresses_count_only_from_a_trusted_proxy_and_the_log_says_so_once(
 
 #[test]
 fn the_most_detailed_log_of_a_conversation_names_nobody() {
-    let data = tempdir().unwrap();
-    let server = Process::spawn(command(data.path(), OPEN).env("BARE_LOG", "trace"));
+    let data = Data::new();
+    let server = Process::spawn(command(&data, OPEN).env("BARE_LOG", "trace"));
     let [alice, bob] = server.world().people(["alice", "bobby"]);
     let (room, envelope, _stream) = (alice.room_with(&["bobby"]), alice.envelope_to("bobby"), bob.listen());
     alice.post(&envelope).is(202);

@@ -79,8 +79,8 @@ fn too_many_hashes_at_once_get_503() {
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_stays_bounded_through_200_sign_ins_silent_sockets_and_a_reader_that_never_reads() {
-    let data = tempfile::tempdir().unwrap();
-    let server = Process::start(data.path(), OPEN);
+    let data = Data::new();
+    let server = Process::start(&data, OPEN);
     let [alice, bob, deaf] = server.world().people(["alice", "bob", "deaf"]);
     let _silent: Vec<TcpStream> = (0..200).map(|_| TcpStream::connect(server.address).unwrap()).collect();
     let (_unread, mut stream) = (deaf.open(), bob.listen());

@@ -6,17 +6,21 @@ use bare_server::PushSettings;
 
 use crate::rig::{push_service::*, *};
 
-fn world_with(service: &PushService, settings: PushSettings) -> World {
-    World::with(|all| all.push = Some(PushSettings { extra_roots: vec![service.certificate.clone()], ..settings }))
+pub fn settings_for(service: &PushService) -> PushSettings {
+    PushSettings {
+        contact: None,
+        may_dial: |address| address.is_loopback(),
+        extra_roots: vec![service.certificate.clone()],
+    }
 }
 
 fn start() -> (PushService, World) {
     let service = PushService::start();
-    let world = world_with(&service, PushSettings { may_dial: |address| address.is_loopback(), ..Default::default() });
+    let world = World::with(|settings| settings.push = Some(settings_for(&service)));
     (service, world)
 }
 
-fn subscribe(person: &Person, service: &PushService, muted: &[&str]) {
+pub fn subscribe(person: &Person, service: &PushService, muted: &[&str]) {
     let body = merged(
         subscription(&format!("https://127.0.0.1:{}/{}?v=1", service.port, person.nick)),
         json!({ "muted": muted }),
@@ -30,11 +34,12 @@ fn has_push(person: &Person) -> bool {
 }
 
 /// Lets every push under way finish.
-fn assert_none_follows(service: &PushService, world: &World) {
+pub fn assert_none_follows(service: &PushService, world: &World) {
     until(|| {
         assert!(service.received().is_none());
         world.server(async |_| tokio::runtime::Handle::current().metrics().num_alive_tasks()) == 0
     });
+    world.settle();
 }
 
 /// No message is sent here, so no endpoint is dialled.
@@ -169,7 +174,9 @@ fn a_name_is_checked_again_once_it_is_resolved() {
         ASKED.fetch_add(1, SeqCst);
         (PushSettings::default().may_dial)(address)
     };
-    let [alice, bob] = world_with(&service, PushSettings { may_dial, ..Default::default() }).people(["alice", "bob"]);
+    let [alice, bob] =
+        World::with(|settings| settings.push = Some(PushSettings { may_dial, ..settings_for(&service) }))
+            .people(["alice", "bob"]);
     let route = format!("PUT /api/devices/{}/push", bob.device);
     bob.call(&route).json(&subscription(&format!("https://localhost:{}/", service.port))).is(204);
     alice.write_to("bob");
@@ -180,7 +187,8 @@ fn a_name_is_checked_again_once_it_is_resolved() {
 #[test]
 fn endpoints_that_never_answer_delay_only_their_owner() {
     let (service, world) = start();
-    let [alice, bob, mallory] = world.people(["alice", "bob", "mallory"]);
+    // Each node has a limit of its own.
+    let [alice, bob, mallory] = world.on(0).people(["alice", "bob", "mallory"]);
     subscribe(&bob, &service, &[]);
     subscribe(&mallory, &service, &[]);
     (0..40).for_each(|_| drop(alice.write_in(&alice.room_with(&["mallory"]))));

@@ -50,7 +50,7 @@ fn only_the_stream_takes_its_token_from_a_cookie() {
     let alice = World::new().person("alice");
     let by_cookie =
         |route: &str| alice.world.call(route).header("cookie", &format!("a=b; bare_session={}", alice.token));
-    assert_eq!(by_cookie(&format!("GET /api/events?device={}", alice.device)).stream().names(), "ready");
+    assert_eq!(by_cookie(&format!("GET /api/events?device={}", alice.device)).stream().unwrap().names(), "ready");
     by_cookie("GET /api/me").go().refused("401 unauthenticated");
     by_cookie("POST /api/logout").go().refused("401 unauthenticated");
 }

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use bare_protocol::limits::{MAX_PART_BYTES, MAX_TRANSFER_BYTES, MAX_TRANSFER_PARTS};
-use tempfile::tempdir;
 
 use crate::rig::{process::*, *};
 
@@ -60,9 +59,9 @@ fn parts_pass_between_an_accounts_devices_outside_its_quota_and_the_first_wins()
 
 #[test]
 fn a_transfer_goes_when_replaced_or_unwritten_for_a_day_or_with_its_account() {
-    let data = tempdir().unwrap();
-    let world = World::in_folder(data.path());
-    let (alice, on_disk) = (world.person("alice"), || files_in(&data.path().join("uploads")).len());
+    let data = Data::new();
+    let world = World::keeping(&data);
+    let alice = world.person("alice");
     let first = Transfer::open(&alice);
     first.put(0, "a").is(201);
     let second = Transfer::open(&alice);
@@ -71,20 +70,20 @@ fn a_transfer_goes_when_replaced_or_unwritten_for_a_day_or_with_its_account() {
     world.pass(23 * HOUR);
     second.put(1, "c").is(201);
     world.pass(23 * HOUR);
-    assert_eq!((second.get(0).is(200), on_disk()), ("b".into(), 2));
+    assert_eq!((second.get(0).is(200), data.blobs()), ("b".into(), 2));
     world.pass(HOUR);
-    assert_eq!((second.get(0).status, on_disk()), (404, 0));
+    assert_eq!((second.get(0).status, data.blobs()), (404, 0));
 
     Transfer::open(&alice).put(0, "d").is(201);
     alice.delete_account();
     world.pass(SECOND);
-    assert_eq!(on_disk(), 0);
+    assert_eq!(data.blobs(), 0);
 }
 
 #[test]
 fn a_transfer_is_bounded_in_parts_and_in_bytes_and_counts_parts_that_are_still_arriving() {
-    let data = tempdir().unwrap();
-    let server = Process::start(data.path(), OPEN);
+    let data = Data::new();
+    let server = Process::start(&data, OPEN);
     let alice = server.world().person("alice");
     let transfer = Transfer::open(&alice);
     transfer.put(MAX_TRANSFER_PARTS, "").refused("400 invalid(part)");
@@ -100,11 +99,10 @@ fn a_transfer_is_bounded_in_parts_and_in_bytes_and_counts_parts_that_are_still_a
         socket
     };
     let arriving: Vec<_> = (0..whole).map(begin).collect();
-    let on_disk = || files_in(&data.path().join("uploads")).len();
-    until(|| on_disk() == whole);
+    until(|| data.blobs() == whole);
     transfer.put(MAX_TRANSFER_PARTS - 1, &"x".repeat(rest)).is(201);
     transfer.put(100, "x").refused("507 quota");
     drop(arriving);
-    until(|| on_disk() == 1);
+    until(|| data.blobs() == 1);
     transfer.put(100, "x").is(201);
 }

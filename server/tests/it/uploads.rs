@@ -8,8 +8,7 @@ use std::{
 };
 
 use bare_protocol::limits::MAX_UPLOAD_BYTES;
-use bare_server::{Body, Settings, Storage};
-use tempfile::tempdir;
+use bare_server::{Body, Settings};
 use tokio::runtime::Runtime;
 
 use crate::rig::{process::*, *};
@@ -85,9 +84,8 @@ fn a_message_can_name_only_a_file_of_its_sender_and_then_the_file_cannot_be_dele
 
 #[test]
 fn a_file_lasts_a_day_unsent_and_30_days_from_its_last_message_even_without_its_sender() {
-    let data = tempdir().unwrap();
-    let world = World::in_folder(data.path());
-    let on_disk = || files_in(&data.path().join("uploads")).len();
+    let data = Data::new();
+    let world = World::keeping(&data);
     let [alice, bob] = world.people(["alice", "bob"]);
     let [abandoned, once, twice] = ["a", "b", "c"].map(|content| alice.upload(content));
     alice.send_file("bob", &once).is(202);
@@ -97,7 +95,7 @@ fn a_file_lasts_a_day_unsent_and_30_days_from_its_last_message_even_without_its_
     bob.fetch(&abandoned).is(200);
     world.pass(HOUR);
     bob.fetch(&abandoned).is(404);
-    assert_eq!(on_disk(), 2);
+    assert_eq!(data.blobs(), 2);
 
     alice.send_file("bob", &twice).is(202);
     let unsent = alice.upload("d");
@@ -109,7 +107,7 @@ fn a_file_lasts_a_day_unsent_and_30_days_from_its_last_message_even_without_its_
     world.pass(HOUR);
     assert_eq!([bob.fetch(&once).status, bob.fetch(&twice).status], [404, 200]);
     world.pass(DAY);
-    assert_eq!((bob.fetch(&twice).status, on_disk()), (404, 0));
+    assert_eq!((bob.fetch(&twice).status, data.blobs()), (404, 0));
 }
 
 #[test]
@@ -132,14 +130,13 @@ fn files_and_envelopes_share_the_quota_and_files_alone_cannot_silence_their_send
 
 #[test]
 fn an_upload_under_way_holds_its_room_until_it_breaks_or_is_retried_or_the_server_dies() {
-    let data = tempdir().unwrap();
+    let data = Data::new();
     let flags = [OPEN, &["--quota-mib", "1"]].concat();
-    let server = Process::start(data.path(), &flags);
-    let on_disk = || files_in(&data.path().join("uploads")).len();
+    let server = Process::start(&data, &flags);
     let (alice, id, content) = (server.world().person("alice"), random(16), "x".repeat(600 * KIB));
     let under_way = |id| {
         let socket = begin(&alice, id, 600 * KIB, KIB);
-        until(|| on_disk() == 1);
+        until(|| data.blobs() == 1);
         socket
     };
 
@@ -148,7 +145,7 @@ fn an_upload_under_way_holds_its_room_until_it_breaks_or_is_retried_or_the_serve
     alice.send_file("alice", &id).refused("400 unknown_file");
     assert_eq!(status(&begin(&alice, &random(16), 600 * KIB, 0)), "507");
     drop(broken);
-    until(|| on_disk() == 0);
+    until(|| data.blobs() == 0);
 
     let mut stalled = under_way(&id);
     alice.put_file(&id, &content.replace('x', "y")).is(204);
@@ -156,19 +153,21 @@ fn an_upload_under_way_holds_its_room_until_it_breaks_or_is_retried_or_the_serve
     assert_eq!(status(&stalled), "204");
     assert_eq!(alice.fetch(&id).is(200), content.replace('x', "y"));
     alice.call(&format!("DELETE /api/files/{id}")).go().is(204);
-    until(|| on_disk() == 0);
+    until(|| data.blobs() == 0);
 
     let _cut_off = under_way(&id);
     drop(server);
-    let server = Process::start(data.path(), &flags);
-    assert_eq!(on_disk(), 0);
-    Person { world: server.world(), ..alice }.upload(&content);
+    let server = Process::start(&data, &flags);
+    // A node cannot tell that no other is receiving it, so there it stays until it is retried or expires.
+    assert_eq!(data.blobs(), usize::from(on_postgres()));
+    Person { world: server.world(), ..alice }.put_file(&id, &content).is(204);
+    until(|| data.blobs() == 1);
 }
 
 #[test]
 fn a_slow_upload_outlives_the_request_timeout_and_a_silent_one_leaves_nothing() {
-    let (runtime, data) = (Runtime::new().unwrap(), tempdir().unwrap());
-    let settings = Settings::new(Storage::Folder(data.path().into()));
+    let (runtime, data) = (Runtime::new().unwrap(), Data::new());
+    let settings = Settings::new(data.storage());
     let alice =
         World::serving(&runtime, Settings { request_timeout: Duration::from_secs(3), ..settings }).person("alice");
     let (mut slow, silent) = (begin(&alice, &random(16), 20, 0), begin(&alice, &random(16), 20, 1));
@@ -177,19 +176,19 @@ fn a_slow_upload_outlives_the_request_timeout_and_a_silent_one_leaves_nothing() 
         slow.write_all(b"x").unwrap();
     }
     assert_eq!([status(&slow), status(&silent)], ["204", "503"]);
-    until(|| files_in(&data.path().join("uploads")).len() == 1);
+    until(|| data.blobs() == 1);
 }
 
 #[test]
 fn the_largest_file_survives_a_kill_and_a_client_that_sends_all_before_it_reads_sees_each_refusal() {
-    let data = tempdir().unwrap();
+    let data = Data::new();
     let flags = [OPEN, &["--quota-mib", "30"]].concat();
-    let server = Process::start(data.path(), &flags);
+    let server = Process::start(&data, &flags);
     let (alice, content) = (server.world().person("alice"), random(3).repeat(MAX_UPLOAD_BYTES / 4));
     let id = alice.upload(&content);
     drop(server);
 
-    let server = Process::start(data.path(), &flags);
+    let server = Process::start(&data, &flags);
     let alice = Person { world: server.world(), ..alice };
     assert!(alice.fetch(&id).is(200) == content);
     let stranger = Person { token: random(32), ..alice.clone() };

@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, ErrorKind},
     net::TcpStream,
 };
 
@@ -24,34 +24,44 @@ pub struct Events {
 }
 
 enum Source {
-    InProcess(World, Body),
+    InProcess(Body, Settling),
     Socket(BufReader<TcpStream>),
 }
 
+/// Dropped after its stream, it lets every node hear that the stream has closed.
+struct Settling(World);
+
+impl Drop for Settling {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.0.settle();
+        }
+    }
+}
+
 impl Events {
-    pub fn in_process(world: World, response: Response<Body>) -> Self {
-        Self::new(response.map(|body| Source::InProcess(world, body)))
+    pub fn in_process(world: World, response: Response<Body>) -> Option<Self> {
+        Self::new(response.map(|body| Source::InProcess(body, Settling(world))))
     }
 
-    pub fn on_socket(response: Response<BufReader<TcpStream>>) -> Self {
+    pub fn on_socket(response: Response<BufReader<TcpStream>>) -> Option<Self> {
         Self::new(response.map(Source::Socket))
     }
 
-    fn new(response: Response<Source>) -> Self {
-        assert_eq!(response.status(), 200);
+    fn new(response: Response<Source>) -> Option<Self> {
         let (head, source) = response.into_parts();
-        Self { headers: head.headers, largest_chunk: 0, source, unread: VecDeque::new() }
+        (head.status == 200).then(|| Self { headers: head.headers, largest_chunk: 0, source, unread: VecDeque::new() })
     }
 
     /// Waits for one event.
     pub fn next(&mut self) -> Event {
         while self.unread.is_empty() {
             let chunk = match &mut self.source {
-                Source::InProcess(world, body) => world.run(next_chunk(body)),
+                Source::InProcess(body, Settling(world)) => world.run(next_chunk(body)),
                 Source::Socket(socket) => {
                     let mut frame = String::new();
-                    while !frame.ends_with("\n\n") && socket.read_line(&mut frame).unwrap() > 0 {}
-                    frame
+                    while !frame.ends_with("\n\n") && read_line(socket, &mut frame) {}
+                    if frame.ends_with("\n\n") { frame } else { String::new() }
                 }
             };
             self.take_in(&chunk);
@@ -71,11 +81,16 @@ impl Events {
         }
     }
 
-    /// All that has come so far. In memory only, where nothing is ever on its way.
+    /// All that has come so far or is on its way.
     pub fn so_far(&mut self) -> Vec<Event> {
         while self.unread.back().is_none_or(|(name, _)| name != "end") {
-            let Source::InProcess(_, body) = &mut self.source else { panic!("only in process") };
-            let Some(chunk) = next_chunk(body).now_or_never() else { break };
+            let Source::InProcess(body, Settling(world)) = &mut self.source else { panic!("only in process") };
+            // The first wait may bring a notice, and the second the read that it starts.
+            let mut polls = (0..3).map(|earlier| {
+                (earlier > 0).then(|| world.settle());
+                next_chunk(body).now_or_never()
+            });
+            let Some(chunk) = polls.find_map(|chunk| chunk) else { break };
             self.take_in(&chunk);
         }
         self.unread.drain(..).collect()
@@ -106,6 +121,14 @@ impl Events {
                 (name.into(), serde_json::from_str(data).unwrap())
             }
         }));
+    }
+}
+
+/// False at the end, also that of a server which was killed.
+fn read_line(socket: &mut BufReader<TcpStream>, line: &mut String) -> bool {
+    match socket.read_line(line) {
+        Err(error) if error.kind() == ErrorKind::ConnectionReset => false,
+        read => read.unwrap() > 0,
     }
 }
 

@@ -73,6 +73,10 @@ impl World {
 }
 
 impl Person {
+    pub fn on(&self, node: usize) -> Self {
+        Self { world: self.world.on(node), ..self.clone() }
+    }
+
     pub fn call(&self, route: &str) -> Call {
         self.world
             .call(route)
@@ -161,6 +165,10 @@ impl Person {
     }
 
     pub fn open(&self) -> Events {
+        self.try_open().unwrap()
+    }
+
+    pub fn try_open(&self) -> Option<Events> {
         self.call(&format!("GET /api/events?device={}", self.device)).without("x-device").stream()
     }
 

@@ -3,12 +3,11 @@
 use std::{
     io::{BufRead, BufReader, Read},
     net::SocketAddr,
-    path::Path,
     process::{Child, ChildStdout, Command, Stdio},
     thread::{self, JoinHandle},
 };
 
-use super::World;
+use super::{Flags, World};
 
 pub const OPEN: &[&str] = &["--open-registration", "--no-rate-limits"];
 
@@ -20,17 +19,25 @@ pub struct Process {
 }
 
 /// A write past a limit on file size fails, as on a full disk, instead of raising a signal.
-pub fn command(data: &Path, flags: &[&str]) -> Command {
+pub fn command(data: &(impl Flags + ?Sized), flags: &[&str]) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", r#"trap '' XFSZ; exec "$@""#, "sh", env!("CARGO_BIN_EXE_bare-server"), "serve"]);
-    command.arg("--data").arg(data).args(flags).env("BARE_LISTEN", "127.0.0.1:0");
+    command.args(data.flags()).args(flags).env("BARE_LISTEN", "127.0.0.1:0");
     command
 }
 
-pub fn admin(name: &str, data: &Path) -> Command {
+pub fn admin(name: &str, data: &(impl Flags + ?Sized)) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bare-server"));
-    command.args([name, "--data"]).arg(data);
+    command.arg(name).args(data.flags());
     command
+}
+
+/// What a command that must succeed says.
+#[track_caller]
+pub fn printed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
 /// What a command that must fail says.
@@ -41,7 +48,7 @@ pub fn complaint(command: &mut Command) -> String {
 }
 
 impl Process {
-    pub fn start(data: &Path, flags: &[&str]) -> Self {
+    pub fn start(data: &(impl Flags + ?Sized), flags: &[&str]) -> Self {
         Self::spawn(&mut command(data, flags))
     }
 

@@ -15,11 +15,7 @@ pub fn exchange(address: SocketAddr, request: Request<Vec<u8>>) -> io::Result<Re
     Ok(Response::from_parts(head, body))
 }
 
-pub fn open_stream(address: SocketAddr, request: Request<Vec<u8>>) -> Response<BufReader<TcpStream>> {
-    start(address, request).unwrap()
-}
-
-fn start(address: SocketAddr, request: Request<Vec<u8>>) -> io::Result<Response<BufReader<TcpStream>>> {
+pub fn start(address: SocketAddr, request: Request<Vec<u8>>) -> io::Result<Response<BufReader<TcpStream>>> {
     let mut head =
         format!("{} {} HTTP/1.0\r\ncontent-length: {}\r\n", request.method(), request.uri(), request.body().len());
     for (name, value) in request.headers() {

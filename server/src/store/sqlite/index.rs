@@ -7,12 +7,7 @@ use std::{
 
 use bare_protocol::MessageId;
 
-/// An envelope's place in commit order.
-pub type Seq = i64;
-
-/// A device's queue, or if negative an account's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct QueueId(pub(super) i64);
+use crate::store::{QueueId, Seq};
 
 pub struct Waiting {
     pub id: MessageId,
@@ -64,17 +59,16 @@ impl Index {
         self.by_id.range((id, Seq::MIN)..=(id, Seq::MAX)).map(|&(_, seq)| seq)
     }
 
-    pub fn holds(&self, queue: QueueId, seq: Seq) -> bool {
-        self.queues.get(&queue).is_some_and(|seqs| seqs.contains(&seq))
-    }
-
     pub fn bytes_from(&self, sender: i64) -> u64 {
         self.bytes_by_sender.get(&sender).copied().unwrap_or(0)
     }
 
-    /// Envelopes that are in at least one queue.
-    pub fn waiting(&self) -> usize {
-        self.envelopes.values().filter(|envelope| !envelope.queues.is_empty()).count()
+    /// Envelopes that are in at least one queue, oldest first.
+    pub fn waiting(&self) -> impl Iterator<Item = (Seq, &Waiting)> {
+        self.envelopes
+            .iter()
+            .filter(|(_, envelope)| !envelope.queues.is_empty())
+            .map(|(&seq, envelope)| (seq, envelope))
     }
 
     pub fn add(&mut self, seq: Seq, envelope: Waiting) {
@@ -146,13 +140,8 @@ impl Index {
         rows
     }
 
-    /// A point to [`roll_back`](Self::roll_back) to. The start of the transaction is 0.
-    pub fn mark(&self) -> usize {
-        self.uncommitted.len()
-    }
-
-    pub fn roll_back(&mut self, mark: usize) {
-        for change in self.uncommitted.split_off(mark).into_iter().rev() {
+    pub fn roll_back(&mut self) {
+        for change in mem::take(&mut self.uncommitted).into_iter().rev() {
             match change {
                 Change::Added(seq) => {
                     self.withdraw(seq);
@@ -164,7 +153,7 @@ impl Index {
                 Change::Saved(mut seqs) => self.outdated.append(&mut seqs),
             }
         }
-        self.uncommitted.truncate(mark);
+        self.uncommitted.clear();
     }
 
     pub fn commit(&mut self) {

@@ -4,8 +4,10 @@ use rusqlite::Connection;
 
 use crate::DataError;
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/0001_initial.sql"), include_str!("../../migrations/0002_uploads.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/sqlite/0001_initial.sql"),
+    include_str!("../../../migrations/sqlite/0002_uploads.sql"),
+];
 
 /// Reads the format version, and refuses one that this build does not know.
 pub fn version(connection: &Connection) -> Result<usize, DataError> {

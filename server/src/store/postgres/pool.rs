@@ -1,0 +1,51 @@
+//! Connections for work that needs no turn, each on a thread of its own and opened when first needed.
+
+use std::{
+    io,
+    sync::{Arc, mpsc},
+};
+
+use parking_lot::Mutex;
+
+use super::{DatabaseUrl, link::Link};
+use crate::store::{Fault, writer::spawn};
+
+/// It runs inside a transaction, which is rolled back unless the work commits it.
+pub type Work = Box<dyn FnOnce(&Link) + Send>;
+
+#[derive(Clone)]
+pub struct Pool(mpsc::Sender<Work>);
+
+impl Pool {
+    pub fn start(url: &DatabaseUrl, size: usize, begin: &'static str) -> io::Result<Self> {
+        let (sender, waiting) = mpsc::channel::<Work>();
+        let waiting = Arc::new(Mutex::new(waiting));
+        for _ in 0..size {
+            let (url, waiting) = (url.clone(), waiting.clone());
+            spawn("pool", move || {
+                let (next, mut kept) = (|| waiting.lock().recv(), None);
+                while let Ok(work) = next() {
+                    match begin_on(kept.take(), &url, begin) {
+                        Ok(link) => {
+                            work(&link);
+                            kept = link.roll_back().is_ok().then_some(link);
+                        }
+                        Err(fault) => log::error!("cannot connect to the database: {fault}"),
+                    }
+                }
+            })?;
+        }
+        Ok(Self(sender))
+    }
+
+    /// Work is dropped if there is no connection for it.
+    pub fn submit(&self, work: Work) {
+        let _ = self.0.send(work);
+    }
+}
+
+/// The connection that was kept may have died while it was idle.
+fn begin_on(kept: Option<Link>, url: &DatabaseUrl, begin: &str) -> Result<Link, Fault> {
+    let begin = |link: Link| link.script(begin).map(|()| link);
+    kept.and_then(|link| begin(link).ok()).map_or_else(|| begin(Link::open(url)?), Ok)
+}
