@@ -8,14 +8,14 @@ import { line, printTable } from "./client/figures.mjs";
 import { Stage } from "./client/stage.mjs";
 
 // Those that add to the stored histories come after those that only read them.
-const BENCHMARKS = ["archive", "scale", "backlog", "live", "rekey", "takeover", "app"];
+const BENCHMARKS = ["search", "archive", "transfer", "scale", "backlog", "live", "files", "rekey", "takeover", "app"];
 const BROWSERS = { chromium: "Chromium", firefox: "Firefox" };
 const USAGE = `usage: scripts/bench client [BENCHMARK...] [FLAGS]
   BENCHMARK        ${BENCHMARKS.join(", ")}; all by default
   --browser NAME   chromium or firefox; both by default
   --shape A,B      only these shapes of backlog
   --rounds N       how many runs give each median; 3 by default, and more for quick work
-  --alone          leaves the baseline out of backlog
+  --alone          leaves the baseline out of backlog and search
   --save           writes the figures into docs/performance.md
 BARE_CLIENT_DIST=FOLDER times another build of the package.`;
 

@@ -134,6 +134,9 @@ function findBrowser(name) {
   return found;
 }
 
+/** Options of `startBrowser`. A watched browser reports each upload's body and each `EventSource` event, at great cost. */
+export const UNWATCHED = { networkEnabled: false };
+
 /** The profile is on disk: a private window keeps IndexedDB in memory and would flatter every figure. */
 export async function startBrowser(name = "chromium", userDataDir = scratch(), { args = [], ...options } = {}) {
   // Chromium's sandbox refuses to run as root.

@@ -69,6 +69,8 @@ export const wrapKey = (own, other, room, keyId) =>
   agree(own, other, "bare-wrap-v1", `bare-roomkey-v1|${room}|${keyId}`);
 export const publicHalf = ({ kty, crv, x, y }) => ({ kty, crv, x, y });
 
+const FILE_CIPHER = { name: "AES-GCM", iv: new Uint8Array(12), additionalData: utf8("bare-file-v1") };
+
 export function messageAad({ id, to, from, keyId }) {
   const chat = to.room ? `room:${to.room}` : `dm:${[from, to.dm].sort().join(":")}`;
   return `bare-msg-v1|${id}|${chat}|${from}|${keyId}`;
@@ -109,8 +111,10 @@ export class Peer {
     const peer = new Peer({ server, nick });
     const { authKey, kek } = await passwordKeys(nick, password, (await peer.ok("GET", `kdf?nick=${nick}`)).iterations);
     const { blob, token } = await peer.ok("POST", "login", { nick, authKey });
-    const { priv } = JSON.parse(new TextDecoder().decode(await unseal(kek, `bare-blob-v1|${nick}`, JSON.parse(blob))));
-    return Object.assign(peer, { authKey, token, identity: priv }).#enrol();
+    const { priv, secret } = JSON.parse(
+      new TextDecoder().decode(await unseal(kek, `bare-blob-v1|${nick}`, JSON.parse(blob))),
+    );
+    return Object.assign(peer, { authKey, token, identity: priv, secret }).#enrol();
   }
 
   async newDevice() {
@@ -174,7 +178,40 @@ export class Peer {
   }
 
   async send(to, content, id) {
-    return this.ok("POST", "messages", await this.envelope(to, content, id));
+    const [quiet, file] = [content.t === "", content.k === "file" ? content.x?.id : undefined];
+    return this.ok("POST", "messages", { ...(await this.envelope(to, content, id)), quiet, file });
+  }
+
+  /** For the routes whose bodies are bytes. */
+  async raw(method, path, body) {
+    const response = await fetch(`${this.server}/api/${path}`, { method, headers: this.headers, body });
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status}`);
+    return response.arrayBuffer();
+  }
+
+  /** Seals and uploads a file. Resolves with what a message of the kind `file` needs, but for `name` and `type`. */
+  async upload(bytes) {
+    const [id, key] = [b64(random(16)), random(32)];
+    await this.raw("PUT", `files/${id}`, await subtle.encrypt(FILE_CIPHER, await aesKey(key), bytes));
+    return { id, key: b64(key), size: bytes.byteLength };
+  }
+
+  async download({ id, key }) {
+    return subtle.decrypt(FILE_CIPHER, await aesKey(unb64(key)), await this.raw("GET", `files/${id}`));
+  }
+
+  /** The id of the history transfer with this code, and a function that fetches and opens one of its parts. */
+  async transfer(code) {
+    const key = await hkdf(unb64(this.secret), code, "bare-transfer-v1");
+    const id = b64((await subtle.digest("SHA-256", key)).slice(0, 16));
+    const part = async (number) => {
+      const sealed = await this.raw("GET", `transfers/${id}/${number}`);
+      const additionalData = new DataView(new ArrayBuffer(4));
+      additionalData.setUint32(0, number);
+      const cipher = { name: "AES-GCM", iv: sealed.slice(-12), additionalData };
+      return subtle.decrypt(cipher, await aesKey(key), sealed.slice(0, -12));
+    };
+    return { id, part };
   }
 
   async read(envelope) {

@@ -16,13 +16,18 @@ async function notePaint() {
 
 /** Runs in the page. Scrolls back at the pace of a hard fling, and gives the 99th percentile of a frame's time. */
 async function scroll() {
+  // A chat opens at its first unread message.
+  document.querySelector(".jump")?.click();
+  while (document.querySelector(".jump")) await new Promise(requestAnimationFrame);
   const [box, gaps] = [document.querySelector(".scroller"), []];
+  const start = box.textContent;
   for (let last = await new Promise(requestAnimationFrame); gaps.length < 300; ) {
     box.scrollTop -= 100;
     const now = await new Promise(requestAnimationFrame);
     gaps.push(now - last);
     last = now;
   }
+  if (box.textContent === start) throw new Error("nothing older was shown");
   return gaps.sort((a, b) => a - b).at(-3);
 }
 
@@ -55,7 +60,7 @@ export default async function* (stage) {
     small: () => visit(stage, short),
     first: async () => visit(stage, (await RecordingProxy.start(stage.server.url)).url),
   });
-  yield ["From loading until a chat of 200,000 is painted, or of 200", growth(large.ms, small.ms), NO_GROWTH];
+  yield ["From loading until the chat is painted", growth(large.ms, small.ms), NO_GROWTH];
   yield ["A first visit, until the sign-in form is painted", plain(median(first.ms))];
   yield ["A frame while scrolling back, 99th percentile", plain((await visit(stage, long, scroll)).result), NO_STALL];
 }

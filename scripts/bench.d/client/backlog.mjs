@@ -86,8 +86,7 @@ export default async function* (stage) {
   const otherPauses = [];
   for (const [name, shape] of Object.entries(SHAPES).filter(([name]) => names.includes(name))) {
     const { ours, baseline } = await race(stage, shape);
-    if (baseline) yield [shape.work, speedUp(baseline.ms, ours.ms), shape.target ?? atLeast(2)];
-    else yield [shape.work, plain(median(ours.ms))];
+    yield [shape.work, speedUp(baseline?.ms, ours.ms), baseline && (shape.target ?? atLeast(2))];
     if (shape.isPosted) yield ["Longest pause in the 20,000", plain(median(ours.pause)), NO_STALL];
     else otherPauses.push(plain(median(ours.pause), `ms (\`${name}\`)`));
   }

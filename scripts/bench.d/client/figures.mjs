@@ -10,12 +10,17 @@ function ratio(table, above, below) {
   return { table, text: `${rounded(a / b)}× (${rounded(a)} / ${rounded(b)} ms)`, value: a / b, ms: b };
 }
 
-export const speedUp = (peers, ours) => ratio("Beside a peer: its time ÷ the package's", peers, ours);
+/** Without the peer's times it gives the package's alone. */
+export const speedUp = (peers, ours) =>
+  peers ? ratio("Beside a peer: its time ÷ the package's", peers, ours) : { ...plain(median(ours)), ms: median(ours) };
 export const growth = (large, small) => ratio("As the job grows: the large one's time ÷ the small one's", large, small);
 export const plain = (value, unit = "ms") => ({ table: "On its own", text: `${rounded(value)} ${unit}`, value });
 
 export const atLeast = (least) => ({ text: `≥ ${least}×`, isMet: ({ value }) => value >= least });
-export const atMost = (most, unit = "×") => ({ text: `≤ ${most}${unit}`, isMet: ({ value }) => value <= most });
+export const atMost = (most, unit = "×") => ({
+  text: `≤ ${rounded(most)}${unit}`,
+  isMet: ({ value }) => value <= most,
+});
 /** On the package's own time, in a comparison with a peer. */
 export const within = (most) => ({ text: `≤ ${rounded(most)} ms`, isMet: ({ ms }) => ms <= most });
 

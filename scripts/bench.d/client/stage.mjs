@@ -1,7 +1,7 @@
 // What the client's benchmarks share in one browser: correspondents, and histories that are stored once.
 
 import { PASSWORD, Profile } from "../../../client-wasm/tests/browser/rig/profile.mjs";
-import { startBrowser } from "../../harness/harness.mjs";
+import { startBrowser, UNWATCHED } from "../../harness/harness.mjs";
 import { Peer } from "../../harness/peer.mjs";
 import { Reader } from "./reader.mjs";
 import { prose } from "./texts.mjs";
@@ -26,7 +26,8 @@ export class Stage {
   #made = new Map();
 
   static async start(browserName, server, options) {
-    return Object.assign(new Stage(), options, { browserName, server, browser: await startBrowser(browserName) });
+    const browser = await startBrowser(browserName, undefined, UNWATCHED);
+    return Object.assign(new Stage(), options, { browserName, server, browser });
   }
 
   /** Calls `make` the first time that `name` is asked for. */

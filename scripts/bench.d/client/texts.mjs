@@ -10,6 +10,9 @@ const WORDS = {
 /** In one message of a hundred. */
 export const RARE = { latin: "Théâtre", cyrillic: "Театрёнок" };
 
+/** In none, though each starts like a word that is. */
+export const ABSENT = { latin: "trainer", cyrillic: "поездка" };
+
 /** Gives the function that makes message number `i`, of `length` characters. */
 export function prose(script, length = 80) {
   const words = WORDS[script].split(/\s+/);

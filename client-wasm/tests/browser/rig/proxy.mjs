@@ -10,10 +10,15 @@ export const framed = (envelopes) => envelopes.map((one) => `event: msg\ndata: $
 const PIECE = 65_536;
 
 export class RecordingProxy {
-  /** `{ route, headers, query, body, at, status, open }` for each request but preflights, oldest first. */
+  /**
+   * `{ route, headers, query, body, at, status, open }` for each request but preflights, oldest first. An upload has
+   * `pieces`, as far as they have come, in place of `body`.
+   */
   requests = [];
   /** Is awaited before a request goes on to the server. */
   beforeRequest = (_record) => {};
+  /** Is awaited after each piece of an upload has gone on. */
+  duringUpload = (_record) => {};
   /** Is awaited before the server's reply goes back. */
   beforeReply = (_record) => {};
   /** Passes on one piece of a reply's body. */
@@ -45,9 +50,9 @@ export class RecordingProxy {
     this.#backlog = { count: envelopes.length, bytes: Buffer.from(framed(envelopes)) };
   }
 
-  /** `route` is a method and a path, such as "POST /api/ack". */
+  /** `route` is a method and a path, such as "POST /api/ack", or a pattern of them. */
   seen(route) {
-    return this.requests.filter((record) => record.route === route);
+    return this.requests.filter((record) => route.test?.(record.route) ?? record.route === route);
   }
 
   get streams() {
@@ -72,16 +77,26 @@ export class RecordingProxy {
       hangUp.abort();
     });
 
-    const body = await buffer(request);
-    if (body.length) record.body = JSON.parse(body);
+    const isUpload = /^PUT \/api\/(files|transfers\/.+)\//.test(record.route);
+    const body = isUpload ? undefined : await buffer(request);
+    if (isUpload) record.pieces = [];
+    else if (body.length) record.body = JSON.parse(body);
     if (method !== "OPTIONS") this.requests.push(record);
     await this.beforeRequest(record);
 
-    // A write goes through even if the browser has gone, so that its record tells what the server did.
-    const signal = method === "GET" ? hangUp.signal : undefined;
+    // A whole write goes through even if the browser has gone, so that its record tells what the server did.
+    const signal = method === "GET" || isUpload ? hangUp.signal : undefined;
     const upstream = http.request(target, { method, headers, path: request.url, signal, agent: false });
     upstream.on("error", () => response.destroy());
-    const [reply] = await once(upstream.end(body), "response");
+    const send = async () => {
+      for await (const piece of isUpload ? request : []) {
+        record.pieces.push(piece);
+        upstream.write(piece);
+        await this.duringUpload(record);
+      }
+      upstream.end(body);
+    };
+    const [[reply]] = await Promise.all([once(upstream, "response"), send()]);
     record.status = reply.statusCode;
     await this.beforeReply(record);
 

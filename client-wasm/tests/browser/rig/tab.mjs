@@ -91,6 +91,10 @@ export class Tab {
     return this.run(() => client.chats.get());
   }
 
+  transfer() {
+    return this.run(() => client.transfer.get());
+  }
+
   async summary(id) {
     return (await this.chats()).find((chat) => chat.id === id);
   }
@@ -125,6 +129,30 @@ export class Tab {
 
   shows(id, texts) {
     return becomes(() => this.texts(id), texts);
+  }
+
+  /** Subscribes to the global `timeline`. */
+  watch(id, options = {}) {
+    const subscribe = (id, options) => {
+      globalThis.timeline = client.chat(id).timeline(options);
+      timeline.subscribe((messages) => Object.assign(globalThis, { watched: messages }));
+    };
+    return this.run(subscribe, id, options);
+  }
+
+  /** What that timeline last gave its subscriber. */
+  watched() {
+    return this.run(() => watched);
+  }
+
+  /** The texts of all results. */
+  search(query, options = {}) {
+    const collect = async (query, options) => {
+      const texts = [];
+      for await (const { text } of client.search(query, options)) texts.push(text);
+      return texts;
+    };
+    return this.run(collect, query, options);
   }
 
   createRoom(name, members = []) {
