@@ -1,8 +1,10 @@
-// One pass of the main flow and of the tabs in Firefox.
+// One pass of the main flow, the tabs, search and files in Firefox.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { filesInAnyBrowser } from "./file-cases.mjs";
 import { becomes, numbered, Rig, sendAll, waitingFor } from "./rig/index.mjs";
+import { searchInAnyBrowser } from "./search-cases.mjs";
 import { tabsInAnyBrowser } from "./tab-cases.mjs";
 
 const rig = new Rig("firefox");
@@ -28,3 +30,5 @@ test("two people talk, directly and in a room, and mail that came while the brow
 });
 
 tabsInAnyBrowser(rig);
+searchInAnyBrowser(rig);
+filesInAnyBrowser(rig);

@@ -10,6 +10,9 @@ const rig = new Rig();
 const fixture = (name) => new URL(`fixtures/${name}`, import.meta.url);
 const versions = fs.readdirSync(fixture("")).flatMap((name) => /^(v\d+)\.json$/.exec(name)?.[1] ?? []);
 
+/** What the package shows now, and did not when a fixture was made. */
+const SHOWN_SINCE = { v1: ["transfer", "unreadFrom", "quoted"] };
+
 /** Runs in the page. The server cannot be reached, but for a stream of `sentFrames` once they are set. */
 async function prepare({ priv, secret }) {
   const [{ load }, { unb64 }] = await Promise.all([import("/rig/dump.js"), import("/harness/peer.mjs")]);
@@ -48,10 +51,12 @@ for (const version of versions) {
   const archive = fs.readFileSync(fixture(`${version}.archive`));
   const empty = Object.fromEntries(Object.keys(database.stores).map((name) => [name, {}]));
   const newDevice = { ...database, stores: { ...empty, meta: { account: database.stores.meta.account } } };
+  const asThen = (shown) =>
+    JSON.parse(JSON.stringify(shown, (name, value) => (SHOWN_SINCE[version]?.includes(name) ? undefined : value)));
 
   test(`a database of format ${version} is read whole`, async (t) => {
     const tab = await openWith(t, database, secrets);
-    assert.deepEqual(await viewOf(tab), view);
+    assert.deepEqual(asThen(await viewOf(tab)), view);
 
     // These read what no view shows: the known ids, the room keys, and the envelopes of unreadable messages.
     const frames = framed(arrivals);
@@ -62,6 +67,24 @@ for (const version of versions) {
     assert.deepEqual([again, await tab.problem()], [{ added: 0 }, null]);
   });
 
+  for (const [source, start] of Object.entries({ database, archive: newDevice })) {
+    test(`the messages in a format ${version} ${source} can be found, answered, edited and reacted to`, async (t) => {
+      const tab = await openWith(t, start, secrets);
+      if (source === "archive") await importInto(tab, archive);
+      assert.deepEqual(await tab.search("ПРИВЕТ"), ["Привет 👋"]);
+      const chat = tab.chat("dm:bob");
+      const withText = async (wanted) => (await chat.history()).find(({ text }) => text === wanted);
+      const [greeting, answer] = [await withText("Привет 👋"), await withText("An answer")];
+      assert.deepEqual(answer.quoted, greeting);
+
+      await chat.edit(answer, "A better answer");
+      await chat.react(greeting, "👋");
+      await chat.send("As I said", { replyTo: answer });
+      assert.equal((await withText("As I said")).quoted.text, "A better answer");
+      assert.deepEqual((await withText("Привет 👋")).reactions, [{ emoji: "👋", from: ["alice"] }]);
+    });
+  }
+
   test(`an archive of format ${version} is imported whole, and once`, async (t) => {
     const tab = await openWith(t, newDevice, secrets);
     assert.ok((await importInto(tab, archive)).added > 0);
@@ -69,7 +92,7 @@ for (const version of versions) {
     const histories = await Promise.all(Object.keys(view.chats).map((id) => historyOf(tab, id)));
     const stored = ({ state }) => state !== "pending" && state !== "failed";
     assert.deepEqual(
-      histories,
+      asThen(histories),
       Object.values(view.chats).map(({ history }) => history.filter(stored)),
     );
     assert.deepEqual([await tab.unread(), await tab.problem()], [0, null]);

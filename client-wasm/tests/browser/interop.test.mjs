@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Peer } from "../../../scripts/harness/peer.mjs";
+import { arrives, contentsFor, digest, pattern, readFile, sendFile } from "./rig/files.mjs";
 import { becomes, eventually, PASSWORD, Rig, sendAll, waitingFor } from "./rig/index.mjs";
 
 const rig = new Rig();
@@ -97,4 +98,65 @@ test("each signs in to an account that the other made", async (t) => {
   await becomes(() => waitingFor(alicesPeer), ["from the package"]);
   await alice.shows(bob.dm, ["from the peer", "from the package"]);
   assert.equal((await alice.client.person(bob.nick)).fingerprint, (await bobsTab.account()).fingerprint);
+});
+
+test("files, edits and reactions are read both ways", async (t) => {
+  const { nick, proxy, bob, tab } = await rig.pair(t);
+  const bytes = pattern(70_000);
+  const upload = await bob.upload(bytes);
+  const picture = { width: 640, height: 480, thumbnail: "data:image/jpeg;base64,/9j/" };
+  const described = { name: "view.jpg", type: "image/jpeg", picture };
+  const theirs = await arrives(tab, bob, { t: "A veiw", k: "file", x: { ...upload, ...described } });
+  assert.deepEqual(theirs.file, { id: upload.id, size: bytes.length, ...described });
+  assert.deepEqual(await readFile(tab, theirs), { type: "image/jpeg", digest: digest(bytes) });
+
+  const re = { from: bob.nick, key: theirs.key };
+  await bob.send({ dm: nick }, { t: "", k: "edit", re, x: { n: 1, text: "A view" } });
+  await bob.send({ dm: nick }, { t: "", k: "reaction", re, x: { n: 2, text: "🌄" } });
+  const amended = async () => (await tab.chat(bob.dm).history()).map(({ text, reactions }) => [text, reactions]);
+  await becomes(amended, [["A view", [{ emoji: "🌄", from: [bob.nick] }]]]);
+
+  const ours = await sendFile(tab, bob.dm, bytes.length, { name: "notes.txt", type: "text/plain" });
+  await tab.chat(bob.dm).edit(ours, TEXT);
+  await tab.chat(bob.dm).react(re, "👍");
+  await tab.chat(bob.dm).react(re, null);
+  const [file, ...amendments] = await contentsFor(bob, 4);
+  assert.deepEqual([file.t, file.k, file.x.name, file.x.type], ["notes.txt", "file", "notes.txt", "text/plain"]);
+  assert.deepEqual([file.x.size, digest(await bob.download(file.x))], [bytes.length, digest(bytes)]);
+  assert.deepEqual(
+    amendments.map(({ o: _retried, ...content }) => content),
+    [
+      { t: "", k: "edit", re: { from: nick, key: ours.key }, x: { n: 1, text: TEXT } },
+      { t: "", k: "reaction", re, x: { n: 1, text: "👍" } },
+      { t: "", k: "reaction", re, x: { n: 2, text: "" } },
+    ],
+  );
+  const flags = proxy.seen("POST /api/messages").map(({ body }) => body.file ?? body.quiet);
+  assert.deepEqual(flags, [file.x.id, true, true, true]);
+});
+
+test("read markers pass both ways between an account's devices, and the peer opens a history transfer", async (t) => {
+  const { nick, bob, tab } = await rig.pair(t);
+  const peer = await Peer.signIn(rig.server.url, nick, PASSWORD);
+  const first = await arrives(tab, bob, "first");
+  await eventually(() => Date.now() > first.ts);
+  const second = await arrives(tab, bob, "second");
+  await peer.send({ dm: nick }, { t: "", k: "read", x: [{ chat: bob.dm, ts: first.ts }] });
+  await becomes(() => tab.unread(), 1);
+  await tab.chat(bob.dm).markRead();
+  assert.deepEqual((await contentsFor(peer, 3))[2], { t: "", k: "read", x: [{ chat: bob.dm, ts: second.ts }] });
+
+  const code = "0123456789ABCDEF";
+  const { id, part } = await peer.transfer(code);
+  await peer.ok("PUT", `transfers/${id}`);
+  await peer.send({ dm: nick }, { t: "", k: "history", x: id });
+  await becomes(async () => (await tab.transfer())?.state, "asked");
+  await tab.client.approveHistory(code);
+  await becomes(async () => (await tab.transfer()).state, "sent");
+  assert.match(Buffer.from(await part(0)).toString(), /first.*second/s);
+  assert.equal((await part(1)).byteLength, 0);
+  assert.deepEqual(
+    (await tab.chats()).map((chat) => chat.id),
+    [bob.dm],
+  );
 });

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { becomes, eventually, never, PASSWORD, Rig, SLOW, sendAll, waitingFor } from "./rig/index.mjs";
 import { startNginx } from "./rig/nginx.mjs";
 
-const rig = new Rig();
+const rig = new Rig("chromium", { browserOptions: { networkEnabled: true } });
 
 /** The proxy keeps the present stream open and passes on no more of it, while two messages are sent. */
 async function stalled(t) {

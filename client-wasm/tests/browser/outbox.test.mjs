@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { FULL, numbered, Rig, waitingFor } from "./rig/index.mjs";
 
 // The real limit spreads 40 messages over a minute.
-const rig = new Rig("chromium", FULL ? { flags: ["--open-registration"] } : {});
+const rig = new Rig("chromium", { serverOptions: FULL ? { flags: ["--open-registration"] } : {} });
 
 test("40 messages written offline go out once and in order when the browser reopens an hour later", async (t) => {
   const { profile, proxy, bob, tab } = await rig.pair(t);

@@ -13,7 +13,7 @@ export function tabsInAnyBrowser(rig) {
     const tabs = [await profile.blankTab(), await profile.blankTab(), await profile.blankTab()];
     await Promise.all(tabs.map((tab) => tab.open({ server: proxy.url })));
     await Promise.all(tabs.map((tab) => tab.client.signIn({ nick: alice.nick, password: PASSWORD })));
-    for (const tab of tabs) await tab.run(watch, bob.dm);
+    for (const tab of tabs) await Promise.all([tab.run(listen), tab.watch(bob.dm)]);
     await Promise.all(tabs.map((tab, i) => tab.chat(bob.dm).send(`from tab ${i}`)));
     await eventually(async () => (await bob.queue()).length >= 3);
     const sent = await waitingFor(bob);
@@ -22,7 +22,8 @@ export function tabsInAnyBrowser(rig) {
     await sendAll(bob, { dm: alice.nick }, ["to all"]);
     for (const tab of tabs) {
       await tab.reaches("online");
-      await becomes(() => tab.run(() => watched), [...sent, "to all"]);
+      const sentTexts = async () => (await tab.watched()).map(({ state, text }) => state === "sent" && text);
+      await becomes(sentTexts, [...sent, "to all"]);
       await becomes(() => tab.chats(), await tabs[0].chats());
     }
     await tabs[2].chat(bob.dm).markRead();
@@ -90,16 +91,10 @@ export function tabsInAnyBrowser(rig) {
   });
 }
 
-/** Runs in a tab. Keeps the live timeline's sent texts in `watched`, and what `onMessage` gives in `heard`. */
-function watch(chat) {
+/** Runs in a tab. Keeps what `onMessage` gives in `heard`. */
+function listen() {
   globalThis.heard = [];
   client.onMessage((message) => heard.push(message.text));
-  client
-    .chat(chat)
-    .timeline()
-    .subscribe((messages) => {
-      globalThis.watched = messages.filter(({ state }) => state === "sent").map(({ text }) => text);
-    });
 }
 
 /** The leader is stopped while the server has accepted a message and the reply has not come. */

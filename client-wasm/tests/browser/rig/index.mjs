@@ -1,7 +1,7 @@
 // What a test file starts once, the real server and a real browser, and what each of its tests takes from them.
 
 import { after, before } from "node:test";
-import { scratch, startBrowser, startServer } from "../../../../scripts/harness/harness.mjs";
+import { scratch, startBrowser, startServer, UNWATCHED } from "../../../../scripts/harness/harness.mjs";
 import { Peer } from "../../../../scripts/harness/peer.mjs";
 import { Profile } from "./profile.mjs";
 
@@ -18,12 +18,12 @@ export class Rig {
   #profiles = [];
   #accounts = 0;
 
-  constructor(browserName = "chromium", serverOptions = {}) {
-    this.browserName = browserName;
+  constructor(browserName = "chromium", { serverOptions, browserOptions = UNWATCHED } = {}) {
+    Object.assign(this, { browserName, browserOptions });
     before(async () => {
       [this.server, this.browser] = await Promise.all([
         startServer(serverOptions),
-        startBrowser(browserName, this.#userData),
+        startBrowser(browserName, this.#userData, this.browserOptions),
       ]);
     });
     after(() => Promise.all([this.browser?.close(), this.server?.stop()]));
@@ -61,7 +61,7 @@ export class Rig {
     if (kill) process.kill(-child.pid, "SIGKILL");
     else await this.browser.close();
     await exited;
-    this.browser = await startBrowser(this.browserName, this.#userData);
+    this.browser = await startBrowser(this.browserName, this.#userData, this.browserOptions);
     for (const profile of this.#profiles) profile.browser = this.browser;
   }
 }
