@@ -24,7 +24,7 @@ pub enum TabMessage {
 }
 
 impl Client {
-    pub(super) async fn commit(&self, edit: Edit) -> Result<()> {
+    pub(super) async fn commit(&self, edit: Box<Edit>) -> Result<()> {
         let (device, changes_account) = (edit.device(), edit.changes_account());
         let chats = edit.commit().await?;
         self.announce(device, chats);

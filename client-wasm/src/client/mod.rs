@@ -156,7 +156,7 @@ impl Client {
         self.store.read().await
     }
 
-    async fn edit(&self) -> Result<Edit> {
+    async fn edit(&self) -> Result<Box<Edit>> {
         self.store.edit(&self.session()?.account).await
     }
 

@@ -53,7 +53,7 @@ impl Client {
     /// Returns the pending message, if it shows as one.
     pub(super) async fn enqueue(
         &self,
-        mut edit: Edit,
+        mut edit: Box<Edit>,
         chat: ChatId,
         content: &Content,
         file: Option<&[u8]>,

@@ -124,7 +124,7 @@ impl Client {
     }
 
     /// Commits `edit` with the next state, unless the person or another tab has moved the transfer on from `seen`.
-    async fn advance(&self, mut edit: Edit, seen: &Transfer, next: Option<Transfer>) -> Result<()> {
+    async fn advance(&self, mut edit: Box<Edit>, seen: &Transfer, next: Option<Transfer>) -> Result<()> {
         let stored = &mut edit.account().await?.transfer;
         if stored
             .as_ref()

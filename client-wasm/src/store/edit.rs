@@ -22,9 +22,10 @@ pub struct Edit {
 }
 
 impl Store {
-    pub async fn edit(&self, account: &Account) -> Result<Edit> {
+    /// Boxed, because each of the many callers would otherwise have code to move it piece by piece.
+    pub async fn edit(&self, account: &Account) -> Result<Box<Edit>> {
         let reader = self.begin(Access::Write).await?;
-        Ok(Edit {
+        Ok(Box::new(Edit {
             me: account.nick,
             device: account.device,
             fence: reader.fence(account.device),
@@ -33,7 +34,7 @@ impl Store {
             ids: KnownIds::new(&reader),
             writes: Vec::new(),
             reader,
-        })
+        }))
     }
 }
 
@@ -52,7 +53,7 @@ impl Edit {
     }
 
     /// Returns the new record of each chat that changed.
-    pub async fn commit(mut self) -> Result<Vec<Chat>> {
+    pub async fn commit(mut self: Box<Self>) -> Result<Vec<Chat>> {
         self.fence.await?;
         self.writes.extend(self.account.as_ref().map(Write::account));
         let mut changed = Vec::new();
