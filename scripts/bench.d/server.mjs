@@ -1,7 +1,8 @@
 // Times the relay beside ntfy (SQLite, synced) and nginx with nchan (memory only), which it installs. In each round
 // every server starts afresh on loopback for each trial. server/examples/load does the work. Linux only.
+// `postgres` is one node of Bare on PostgreSQL with its default settings; processor time and memory are the node's own.
 //
-//   scripts/bench server [--trials direct,room,idle,backlog] [--servers bare,ntfy,nchan] [--rounds 3]
+//   scripts/bench server [--trials direct,room,idle,backlog] [--servers bare,postgres,ntfy,nchan] [--rounds 3]
 
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
@@ -14,7 +15,8 @@ import { freePort, ROOT, scratch, startProgram, startServer } from "../harness/h
 import { startNginx } from "../harness/nginx.mjs";
 import { until } from "../harness/peer.mjs";
 
-const SERVERS = { bare: startServer, ntfy: startNtfy, nchan: startNchan };
+const SERVERS = { bare: startServer, postgres: startOnPostgres, ntfy: startNtfy, nchan: startNchan };
+const OURS = ["bare", "postgres"];
 /** The works of each trial: those for every server, then those that only Bare can do. */
 const TRIALS = {
   direct: [["latency", "direct"], ["queued"]],
@@ -44,6 +46,22 @@ async function accepting(program, port) {
   };
   await until(connects, `a listener on port ${port}`);
   return { ...program, port };
+}
+
+async function startOnPostgres() {
+  const folder = scratch();
+  const postgres = (action) =>
+    execFileSync(path.join(ROOT, "scripts/postgres"), [action, folder], { encoding: "utf8" });
+  const stopDatabase = () => postgres("stop");
+  const url = postgres("start").trim();
+  process.prependOnceListener("exit", stopDatabase);
+  const node = await startServer({ flags: ["--open-registration", "--no-rate-limits", "--database-url", url] });
+  const stop = async (signal) => {
+    await node.stop(signal);
+    process.off("exit", stopDatabase);
+    stopDatabase();
+  };
+  return { ...node, stop };
 }
 
 async function startNtfy() {
@@ -76,10 +94,11 @@ async function startNchan() {
 
 /** The figures of one trial, by name. */
 async function measure(name, trial) {
-  const works = name === "bare" ? TRIALS[trial].flat() : TRIALS[trial][0];
+  const isOurs = OURS.includes(name);
+  const works = isOurs ? TRIALS[trial].flat() : TRIALS[trial][0];
   if (works.length === 0) return {};
   const server = await SERVERS[name]();
-  const args = [name === "bare" ? "bare" : "topics", server.port, server.pid, ...works].map(String);
+  const args = [isOurs ? "bare" : "topics", server.port, server.pid, ...works].map(String);
   const lines = execFileSync(path.join(ROOT, "target/release/examples/load"), args, { encoding: "utf8" });
   await server.stop("SIGKILL");
   const figures = Object.fromEntries(Array.from(lines.matchAll(/(\S+) (\S+)/g), ([, key, value]) => [key, +value]));
@@ -116,7 +135,8 @@ const [trials, names] = Object.entries({ trials: TRIALS, servers: SERVERS }).map
 });
 
 const run = (command, args) => execFileSync(command, args.split(" "), { cwd: ROOT, stdio: "inherit" });
-if (names.some((name) => name !== "bare")) run("scripts/setup", "peers");
+if (names.some((name) => !OURS.includes(name))) run("scripts/setup", "peers");
+if (names.includes("postgres")) run("scripts/setup", "postgres");
 run("cargo", "build --quiet --locked --release --no-default-features --package=bare-server --example=load");
 
 const rounds = Array.from({ length: Number(values.rounds) }, () => Object.fromEntries(names.map((name) => [name, {}])));
