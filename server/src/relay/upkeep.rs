@@ -19,6 +19,8 @@ pub const IDLE_LIFETIME: u64 = 90 * DAY;
 /// A retired room key outlasts every envelope sealed under it.
 const KEY_LIFETIME: u64 = limits::QUEUE_LIFETIME + DAY;
 const SWEEP_INTERVAL: u64 = 60 * 60 * 1000;
+/// How many devices, and how many tokens, one step removes. Sends wait meanwhile.
+const REMOVALS_PER_STEP: usize = 200;
 /// Half of the minute within which an acknowledged envelope must have left the files.
 const ERASE_INTERVAL: u64 = 30_000;
 
@@ -36,7 +38,7 @@ impl Relay {
         let Schedule { swept, erased } = &self.schedule;
 
         let sweep = now.abs_diff(swept.load(Relaxed)) >= SWEEP_INTERVAL;
-        if self.save(sweep).await.is_ok() && sweep {
+        if self.save(sweep).await.is_ok_and(|has_swept| has_swept) {
             swept.store(now, Relaxed);
         }
         self.store.blobs.remove_discarded().await;
@@ -62,38 +64,42 @@ impl Relay {
             || (self.store.is_shared() && self.peers.has_news(self.now()))
     }
 
-    async fn save(self: &Arc<Self>, sweep: bool) -> Result<(), Refusal> {
+    /// Tells whether a sweep was finished.
+    async fn save(self: &Arc<Self>, sweep: bool) -> Result<bool, Refusal> {
         if !sweep && !self.has_unsaved() {
-            return Ok(());
+            return Ok(false);
         }
         let relay = self.clone();
         let save = move |tx: &mut Tx| {
-            if sweep {
-                relay.sweep(tx)?;
-            }
+            let has_swept = sweep && relay.sweep(tx)?;
             if relay.store.is_shared() {
                 relay.report_to_peers(tx);
             }
             let sightings = relay.hub.unsaved_sightings();
             sightings.iter().try_for_each(|(&device, &time)| tx.mark_seen(device, time))?;
             tx.after_commit(move || relay.hub.forget_sightings(&sightings));
-            Ok(tx.tidy()?)
+            tx.tidy()?;
+            Ok(has_swept)
         };
         self.store.write(save).await
     }
 
-    fn sweep(&self, tx: &mut Tx) -> Result<(), Fault> {
+    /// Tells whether it got to the end.
+    fn sweep(&self, tx: &mut Tx) -> Result<bool, Fault> {
         let now = self.now();
         self.hub.sight_all(now);
         self.hub.connected().into_iter().for_each(|(_, token)| tx.touch_session(token, now));
-        for (nick, device) in tx.devices_last_seen_by(now.saturating_sub(IDLE_LIFETIME))? {
-            if self.last_seen(nick, device, 0) <= now.saturating_sub(IDLE_LIFETIME) {
-                drop_device(tx, nick, device)?;
-            }
-        }
-        tx.expire_sessions(now.saturating_sub(IDLE_LIFETIME))?;
+
+        let idle_since = now.saturating_sub(IDLE_LIFETIME);
+        let mut devices = tx.devices_last_seen_by(idle_since)?;
+        devices.retain(|&(nick, device)| self.last_seen(nick, device, 0) <= idle_since);
+        devices.iter().take(REMOVALS_PER_STEP).try_for_each(|&(nick, device)| drop_device(tx, nick, device))?;
+        let tokens = tx.tokens_last_used_by(idle_since)?;
+        tokens.iter().take(REMOVALS_PER_STEP).try_for_each(|&token| tx.revoke_session(token))?;
+
         tx.expire_uploads(now)?;
-        tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME))?;
-        tx.expire_keys_and_lost_rooms(now.saturating_sub(KEY_LIFETIME))
+        tx.expire_keys_and_lost_rooms(now.saturating_sub(KEY_LIFETIME))?;
+        let has_expired_all = tx.expire_envelopes(now.saturating_sub(limits::QUEUE_LIFETIME))?;
+        Ok(has_expired_all && devices.len().max(tokens.len()) <= REMOVALS_PER_STEP)
     }
 }

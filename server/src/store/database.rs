@@ -86,7 +86,8 @@ pub trait Transaction: Snapshot {
     /// For a queue whose device or account goes in the same step.
     fn remove_queue(&self, queue: QueueId) -> Result<(), Fault>;
 
-    fn expire_envelopes(&self, accepted_by: u64) -> Result<(), Fault>;
+    /// Whether all have gone. If there are many, some may be left for another step.
+    fn expire_envelopes(&self, accepted_by: u64) -> Result<bool, Fault>;
 
     /// Does what was put off to keep sends and acks cheap.
     fn tidy(&self) -> Result<(), Fault> {

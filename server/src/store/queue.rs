@@ -82,7 +82,8 @@ impl Tx<'_> {
         self.change().dequeue(queue, ids)
     }
 
-    pub fn expire_envelopes(&mut self, accepted_by: u64) -> Result<(), Fault> {
+    /// Whether all have gone.
+    pub fn expire_envelopes(&mut self, accepted_by: u64) -> Result<bool, Fault> {
         self.change().expire_envelopes(accepted_by)
     }
 }

@@ -146,11 +146,11 @@ impl Tx<'_> {
         self.revoke("nick = ? AND token_hash != ?", &[&nick, &token])
     }
 
-    pub fn expire_sessions(&mut self, used_by: u64) -> Result<(), Fault> {
+    pub fn tokens_last_used_by(&self, time: u64) -> Result<Vec<TokenHash>, Fault> {
         let select = "SELECT token_hash FROM sessions WHERE last_used <= ?";
-        let mut expired: Vec<TokenHash> = self.all(select, &[&used_by.saturating_sub(SAVED_USE_LAG)])?;
-        expired.retain(|token| !self.memory.sessions.0.lock().unsaved_uses.contains_key(token));
-        expired.into_iter().try_for_each(|token| self.revoke_session(token))
+        let mut tokens: Vec<TokenHash> = self.all(select, &[&time.saturating_sub(SAVED_USE_LAG)])?;
+        tokens.retain(|token| !self.memory.sessions.0.lock().unsaved_uses.contains_key(token));
+        Ok(tokens)
     }
 
     pub(super) fn save_session_uses(&mut self) -> Result<(), Fault> {

@@ -32,6 +32,15 @@ fn rule_17_3_a_device_unseen_for_90_days_goes_with_its_queue_and_token() {
 }
 
 #[test]
+fn a_sweep_that_is_too_much_for_one_step_goes_on_in_the_next_seconds() {
+    let [alice, bob] = World::new().people(["alice", "bob"]);
+    (0..2001).for_each(|_| drop(alice.write_to("bob")));
+    alice.world.pass(30 * DAY);
+    (0..2).for_each(|_| alice.world.pass(SECOND));
+    assert_eq!((bob.queue().len(), bob.world.waiting_envelopes()), (0, 0));
+}
+
+#[test]
 fn a_token_lasts_90_days_from_its_last_use() {
     let alice = World::new().person("alice");
     let (used, unused) = (alice.signed_in_again(), alice.signed_in_again());

@@ -22,15 +22,22 @@ use tokio_postgres::{
 use super::DatabaseUrl;
 use crate::store::{Fault, column::Value};
 
-const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
-/// Longer than a frozen node can keep its turn, and shorter than a request may take.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(20);
+const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
+/// Longer than the database lets a statement take, and shorter than a request may.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(15);
 
-/// A queue's tables swing between empty and large, so a plan is made for each use and never trusts them to be small.
 const SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
     SET default_transaction_isolation = 'read committed';
-    SET idle_in_transaction_session_timeout = '10s';
+
+    -- A node that freezes or vanishes loses its turn before the others give up waiting for it.
+    SET idle_in_transaction_session_timeout = '5s';
+    SET tcp_user_timeout = '8s';
+    SET tcp_keepalives_idle = 4;
+    SET tcp_keepalives_interval = 2;
+    SET statement_timeout = '12s';
+
+    -- The queues' tables swing between empty and large, so no plan is kept, or trusts them to be small.
     SET plan_cache_mode = force_custom_plan;
     SET enable_seqscan = off;
     SET jit = off";
@@ -75,7 +82,9 @@ impl Link {
     }
 
     pub fn without_time_limits(self) -> Result<Self, Fault> {
-        self.script("SET idle_in_transaction_session_timeout = 0; SET statement_timeout = 0")?;
+        self.script(
+            "SET idle_in_transaction_session_timeout = 0; SET tcp_user_timeout = 0; SET statement_timeout = 0",
+        )?;
         Ok(Self { patience: Duration::MAX, ..self })
     }
 

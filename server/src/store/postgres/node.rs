@@ -1,6 +1,7 @@
 //! The thread that commits this node's changes, and follows the journal of everyone's.
 
 use std::{
+    collections::VecDeque,
     iter,
     sync::{
         Arc,
@@ -10,10 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::{
-    sync::mpsc::{Receiver, error::TryRecvError},
-    time,
-};
+use tokio::sync::mpsc::{Receiver, error::TryRecvError};
 use tokio_postgres::Row;
 
 use super::{
@@ -32,8 +30,8 @@ use crate::{
     },
 };
 
-/// How long a node goes without reading the journal, and so how much a lost notification delays.
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// A turn starts no more jobs after this long, so that no node keeps the others waiting.
+const TIME_PER_TURN: Duration = Duration::from_millis(100);
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(250);
 /// An entry stays in the journal for once to twice this long.
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
@@ -43,6 +41,8 @@ struct Node {
     /// Of the last entry that it heard.
     position: i64,
     last_seq: Seq,
+    /// Jobs for its next turn.
+    taken: VecDeque<Job>,
     /// When it last pruned the journal, and its position then.
     pruned: (Instant, i64),
 }
@@ -84,7 +84,7 @@ impl Node {
         schema::require_current(&link)?;
         let position = position?;
         let last_seq = link.value("SELECT last_seq FROM journal WHERE position = ?", vec![Box::new(position)])?;
-        Ok(Self { link, position, last_seq, pruned: (Instant::now(), position) })
+        Ok(Self { link, position, last_seq, taken: VecDeque::new(), pruned: (Instant::now(), position) })
     }
 
     /// Drops the jobs that come meanwhile. `None` once there can be no more.
@@ -107,42 +107,45 @@ impl Node {
         None
     }
 
-    /// Fails once the node can no longer know that it has heard everything.
+    /// Fails once the node can no longer know that it has heard everything. Should a notification be lost, the node
+    /// catches up in its next turn, and its heartbeat brings one every few seconds.
     fn serve(mut self, writer: &mut Writer, jobs: &mut Receiver<Job>) -> Result<(), Fault> {
-        loop {
-            let (announced, position) = (&mut self.link.announced, self.position);
-            let news = async { while announced.changed().await.is_ok() && *announced.borrow() <= position {} };
-            let job = self.link.runtime.block_on(async {
-                tokio::select! {
-                    biased;
-                    job = jobs.recv() => Some(job),
-                    _ = time::timeout(POLL_INTERVAL, news) => None,
-                }
-            });
-            let done = match job {
-                Some(None) => return Ok(()),
-                Some(Some(first)) => {
-                    self.take_turn(writer, iter::once(first).chain(iter::from_fn(|| jobs.try_recv().ok())))
-                }
-                None => self.follow(writer),
-            };
+        while !self.taken.is_empty() || self.wait_for_job_or_news(jobs) {
+            let done = if self.taken.is_empty() { self.follow(writer) } else { self.take_turn(writer, jobs) };
             if let Err(fault) = done.and_then(|()| self.prune()) {
                 self.link.roll_back()?;
                 log::error!("a commit failed: {fault}");
+                self.taken.clear();
             }
         }
+        Ok(())
     }
 
-    fn take_turn(&mut self, writer: &mut Writer, jobs: impl Iterator<Item = Job>) -> Result<(), Fault> {
+    /// False once there can be no more jobs.
+    fn wait_for_job_or_news(&mut self, jobs: &mut Receiver<Job>) -> bool {
+        let Self { link: Link { runtime, announced, .. }, position, taken, .. } = self;
+        let news = async { while announced.changed().await.is_ok() && *announced.borrow() <= *position {} };
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                job = jobs.recv() => job.map(|job| taken.push_back(job)).is_some(),
+                () = news => true,
+            }
+        })
+    }
+
+    fn take_turn(&mut self, writer: &mut Writer, waiting: &mut Receiver<Job>) -> Result<(), Fault> {
         self.link.rows_of_each([("BEGIN", vec![]), (schema::TAKE_TURN, vec![])])?;
         // Only now, so that those which came during the wait have their part in this turn.
-        let jobs: Vec<Job> = jobs.take(JOBS_PER_COMMIT).collect();
-        let [ids, senders] = queue::look_ahead(&jobs);
+        self.taken.extend(iter::from_fn(|| waiting.try_recv().ok()).take(JOBS_PER_COMMIT - self.taken.len()));
+        let [ids, senders] = queue::look_ahead(self.taken.make_contiguous());
         let [missed, ids, senders] = self.link.rows_of_each([self.entries_missed(), ids, senders])?;
         self.hear(writer, &missed)?;
 
         let turn = Turn::new(&self.link, self.last_seq, &ids, &senders)?;
-        let mut position = self.position;
+        let (started, mut position) = (Instant::now(), self.position);
+        let (first, has_room) = (self.taken.pop_front(), || started.elapsed() < TIME_PER_TURN && !turn.is_full());
+        let jobs = first.into_iter().chain(iter::from_fn(|| self.taken.pop_front_if(|_| has_room())));
         writer.commit(&turn, jobs, |effects| {
             turn.send_queued()?;
             let notices: Vec<&Notice> = effects.iter().filter_map(Effect::notice).collect();

@@ -1,7 +1,7 @@
 //! Connections for work that needs no turn, each on a thread of its own and opened when first needed.
 
 use std::{
-    io,
+    io, mem,
     sync::{Arc, mpsc},
 };
 
@@ -22,18 +22,7 @@ impl Pool {
         let waiting = Arc::new(Mutex::new(waiting));
         for _ in 0..size {
             let (url, waiting) = (url.clone(), waiting.clone());
-            spawn("pool", move || {
-                let (next, mut kept) = (|| waiting.lock().recv(), None);
-                while let Ok(work) = next() {
-                    match begin_on(kept.take(), &url, begin) {
-                        Ok(link) => {
-                            work(&link);
-                            kept = link.roll_back().is_ok().then_some(link);
-                        }
-                        Err(fault) => log::error!("cannot connect to the database: {fault}"),
-                    }
-                }
-            })?;
+            spawn("pool", move || serve(&url, begin, &waiting))?;
         }
         Ok(Self(sender))
     }
@@ -41,6 +30,25 @@ impl Pool {
     /// Work is dropped if there is no connection for it.
     pub fn submit(&self, work: Work) {
         let _ = self.0.send(work);
+    }
+}
+
+fn serve(url: &DatabaseUrl, begin: &str, waiting: &Mutex<mpsc::Receiver<Work>>) {
+    let (next, mut kept, mut has_complained) = (|| waiting.lock().recv(), None, false);
+    while let Ok(work) = next() {
+        match begin_on(kept.take(), url, begin) {
+            Ok(link) => {
+                work(&link);
+                (kept, has_complained) = (link.roll_back().is_ok().then_some(link), false);
+            }
+            Err(fault) => {
+                if !mem::replace(&mut has_complained, true) {
+                    log::error!("cannot connect to the database: {fault}");
+                }
+                // The rest would each wait as long to find out the same.
+                waiting.try_lock().inspect(|rest| rest.try_iter().for_each(drop));
+            }
+        }
     }
 }
 

@@ -18,6 +18,9 @@ use crate::store::{
 
 /// About a page of short messages.
 const PAGE_ROWS: i64 = 400;
+/// About a tenth of a second's work.
+const DELIVERIES_PER_TURN: usize = 10_000;
+const EXPIRIES_PER_TURN: usize = 1000;
 
 impl Snapshot for Link {
     fn query(&self, sql: &str, given: Vec<Value>) -> Result<Vec<Vec<Value>>, Fault> {
@@ -63,6 +66,8 @@ pub struct Turn<'a> {
     unused_ids: RefCell<HashSet<MessageId>>,
     /// What some senders have waiting. Acks in this turn are not taken off.
     bytes_by_sender: RefCell<HashMap<i64, u64>>,
+    /// How many it has added or acknowledged.
+    deliveries: Cell<usize>,
     unsent_envelopes: RefCell<Vec<(Seq, Queued)>>,
     unsent_acks: RefCell<Vec<(i64, Vec<u8>)>>,
 }
@@ -85,9 +90,14 @@ impl<'a> Turn<'a> {
             last_seq: last_seq.into(),
             unused_ids: RefCell::new(unused_ids.iter().map(|row| decode(values(row)?)).collect::<Result<_, _>>()?),
             bytes_by_sender: RefCell::new(senders.iter().map(|row| decode(values(row)?)).collect::<Result<_, _>>()?),
+            deliveries: Cell::new(0),
             unsent_envelopes: RefCell::default(),
             unsent_acks: RefCell::default(),
         })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.deliveries.get() >= DELIVERIES_PER_TURN
     }
 
     /// Sends what has been gathered, and returns the link on which the queues are then up to date. Acks go first: none
@@ -154,6 +164,7 @@ impl Transaction for Turn<'_> {
 
     fn enqueue(&self, envelope: Queued) -> Result<Seq, Fault> {
         self.last_seq.update(|seq| seq + 1);
+        self.deliveries.update(|count| count + envelope.queues.len());
         self.unused_ids.borrow_mut().remove(&envelope.id);
         self.bytes_by_sender
             .borrow_mut()
@@ -164,6 +175,7 @@ impl Transaction for Turn<'_> {
     }
 
     fn dequeue(&self, queue: QueueId, ids: &[MessageId]) -> Result<(), Fault> {
+        self.deliveries.update(|count| count + ids.len());
         self.unsent_acks.borrow_mut().extend(ids.iter().map(|id| (queue.0, id.to_bytes().to_vec())));
         Ok(())
     }
@@ -177,9 +189,11 @@ impl Transaction for Turn<'_> {
         remove_deliveries(self.send_queued()?, "queue = ?", vec![Box::new(queue.0)])
     }
 
-    fn expire_envelopes(&self, accepted_by: u64) -> Result<(), Fault> {
-        let expired = "seq = ANY (ARRAY(SELECT seq FROM envelopes WHERE accepted_at <= ?))";
-        remove_deliveries(self.send_queued()?, expired, vec![Box::new(accepted_by as i64)])
+    fn expire_envelopes(&self, accepted_by: u64) -> Result<bool, Fault> {
+        let select = "SELECT seq FROM envelopes WHERE accepted_at <= ? ORDER BY accepted_at LIMIT ?";
+        let expired: Vec<Seq> = Db(self.send_queued()?).all(select, &[&accepted_by, &EXPIRIES_PER_TURN])?;
+        let are_all = expired.len() < EXPIRIES_PER_TURN;
+        remove_deliveries(self.link, "seq = ANY (?)", vec![Box::new(expired)]).and(Ok(are_all))
     }
 }
 

@@ -112,9 +112,9 @@ impl Transaction for Sqlite<'_> {
         Ok(())
     }
 
-    fn expire_envelopes(&self, accepted_by: u64) -> Result<(), Fault> {
+    fn expire_envelopes(&self, accepted_by: u64) -> Result<bool, Fault> {
         self.index.lock().expire(accepted_by);
-        self.tidy()
+        self.tidy().and(Ok(true))
     }
 
     /// Brings the envelopes' rows up to date, and deletes those that nobody awaits.

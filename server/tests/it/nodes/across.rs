@@ -1,4 +1,4 @@
-//! What is done at one node holds at all.
+//! What is done at one node holds at all. No upkeep runs unasked here, so only a notification wakes an idle node.
 
 use std::thread;
 

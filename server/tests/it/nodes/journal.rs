@@ -2,6 +2,10 @@
 
 use std::thread;
 
+use bare_server::Body;
+use futures_util::FutureExt;
+use tokio::task::unconstrained;
+
 use crate::rig::*;
 
 const LOSE_NOTIFICATIONS: &str = "DROP TRIGGER wake_nodes ON journal";
@@ -14,8 +18,10 @@ fn with_every_notification_lost_messages_still_arrive_and_a_revoked_token_ends_i
     let mut stream = bob.on(1).listen();
     world.schema().sql(LOSE_NOTIFICATIONS);
     let ids = [alice.on(0).write_to("bob"), alice.on(0).write_to("bob")];
+    world.pass(3 * SECOND);
     assert_eq!(ids.clone().map(|_| text(&stream.next().1["id"])), ids);
     bob.on(0).call("POST /api/logout").go().is(204);
+    world.pass(3 * SECOND);
     assert_eq!(stream.next().0, "end");
 }
 
@@ -79,4 +85,31 @@ fn a_node_that_finds_entries_gone_ends_its_streams_and_joins_again() {
     until(|| bob.call("GET /api/me").go().status == 200);
     let later = alice.write_to("bob");
     assert_eq!(bob.queue(), [id, later]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: scripts/test postgres"]
+fn changes_that_wait_together_take_effect_in_order_however_many_turns_they_fill() {
+    let world = World::nodes(1, |_| {});
+    let [alice, bob] = world.people(["alice", "bob"]);
+    let (again, envelopes) = (alice.envelope_to("bob"), [(); 30].map(|()| alice.envelope_to("bob")));
+    alice.post(&again).is(202);
+    let post = |envelope: &Value| alice.call("POST /api/messages").bytes(envelope.to_string());
+    let ack = || bob.call("POST /api/ack").bytes(json!({ "ids": vec![&again["id"]; 1000] }).to_string());
+    let calls = envelopes.iter().flat_map(|envelope| [post(envelope), post(envelope), ack()]).chain([post(&again)]);
+    world.server(async |server| {
+        let mut replies: Vec<_> = calls
+            .map(|call| Box::pin(unconstrained(server.respond(call.request.map(Body::from), [192, 0, 2, 1].into()))))
+            .collect();
+        // The first poll puts each in line, and none is answered while the test has the turn.
+        let turn = "(hashtext('bare turn'), hashtext(current_schema()))";
+        let sql = |sql: String| thread::scope(|threads| drop(threads.spawn(|| world.schema().sql(&sql))));
+        sql(format!("SELECT pg_advisory_lock{turn}"));
+        assert!(replies.iter_mut().all(|reply| reply.now_or_never().is_none()));
+        sql(format!("SELECT pg_advisory_unlock{turn}"));
+        for reply in replies {
+            assert!(reply.await.status().is_success());
+        }
+    });
+    assert_eq!(bob.queue(), Vec::from_iter(envelopes.iter().chain([&again]).map(|envelope| text(&envelope["id"]))));
 }
