@@ -35,6 +35,23 @@ const shown = async () => {
 
 // Only Chromium lets a test deliver a push.
 inChromium("notifications", (world) => {
+  /**
+   * The tab's service worker, with `hasShown()` to wait for its first notification. Listing notifications while one is
+   * on its way to the screen can make Chromium forget it.
+   */
+  async function workerOf(tab, language = "en") {
+    const target = await world.browser.waitForTarget(
+      (each) => each.url() === `${tab.link.url}/sw.js?language=${language}`,
+    );
+    const worker = await target.worker();
+    await worker.evaluate(() => {
+      const show = self.registration.showNotification.bind(self.registration);
+      self.registration.showNotification = (...args) => show(...args).then(() => (self.hasShown = true));
+    });
+    const hasShown = () => until(() => worker.evaluate(() => self.hasShown), "a notification", 60_000);
+    return Object.assign(worker, { hasShown });
+  }
+
   /** The link keeps subscriptions from the server, which would otherwise dial their endpoint. */
   async function notified(nick) {
     const tab = await world.person(nick, withoutPushService);
@@ -59,12 +76,14 @@ inChromium("notifications", (world) => {
     await tab.count("[aria-label=Muted]", 1);
     await tab.go("/chat/dm:ben");
 
+    const worker = await workerOf(tab);
     const windowId = await tab.page.windowId();
     await world.browser.setWindowBounds(windowId, { windowState: "minimized" });
     await tab.expect("hidden", () => document.visibilityState);
     await cat.send({ dm: "ann" }, "More chatter");
     await tab.count("[aria-label='2 unread']", 1);
     await ben.send({ dm: "ann" }, "Dinner?");
+    await worker.hasShown();
     await tab.expect(["dm:ben @ben: Dinner?"], shown);
     await tab.expect("(1) Bare", () => document.title);
 
@@ -76,10 +95,11 @@ inChromium("notifications", (world) => {
 
   test("reactions, edits and read markers ask for no push, and reading on one device clears the other", async () => {
     const [{ tab: phone }, fay] = [await notified("eva"), await world.peer("fay")];
-    const laptop = await world.signedIn("eva");
+    const [laptop, worker] = [await world.signedIn("eva"), await workerOf(phone)];
     await world.browser.setWindowBounds(await phone.page.windowId(), { windowState: "minimized" });
     await phone.expect("hidden", () => document.visibilityState);
     const { id } = await fay.send({ dm: "eva" }, "Lunch?");
+    await worker.hasShown();
     await phone.expect(["dm:fay @fay: Lunch?"], shown);
     await phone.expect("(1) Bare", () => document.title);
 
@@ -88,8 +108,11 @@ inChromium("notifications", (world) => {
     await phone.expect([], shown);
 
     await laptop.send("At one");
+    await laptop.count("[aria-label=Sent]", 1);
     await laptop.choose("Lunch?", "👍");
+    await laptop.count(".reactions", 1);
     await laptop.choose("At one", "Edit");
+    await laptop.composes("At one");
     await laptop.send("At two");
     await fay.send({ dm: "eva" }, { t: "", k: "reaction", re: { from: "fay", key: id }, x: { n: 1, text: "🍕" } });
     await phone.go("/chat/dm:fay");
@@ -110,6 +133,7 @@ inChromium("notifications", (world) => {
     await tab.expect(true, () => navigator.serviceWorker.controller.scriptURL.endsWith("=ru"));
     await tab.installed();
 
+    const worker = await workerOf(tab, "ru");
     const devtools = await tab.page.createCDPSession();
     const registrations = [];
     devtools.on("ServiceWorker.workerRegistrationUpdated", (event) => registrations.push(...event.registrations));
@@ -118,10 +142,10 @@ inChromium("notifications", (world) => {
     const { registrationId } = await until(own, "the registration", 60_000);
     const data = JSON.stringify({ title: "@eve", body: "New message", chat: "dm:eve" });
     await devtools.send("ServiceWorker.deliverPushMessage", { origin: tab.link.url, registrationId, data });
+    await worker.hasShown();
     await tab.expect(["dm:eve @eve: Новое сообщение"], shown);
 
-    const worker = await world.browser.waitForTarget((target) => target.url() === `${tab.link.url}/sw.js?language=ru`);
-    await (await worker.worker()).evaluate(async () => {
+    await worker.evaluate(async () => {
       const [notification] = await self.registration.getNotifications();
       self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
     });

@@ -42,6 +42,7 @@ inBrowsersIfFull("replies, reactions and edits", (world) => {
     const { tab, say } = await world.chat("ben");
     const news = await say("We won");
     await say({ t: "", k: "reaction", re: news, x: { n: 1, text: "🎉" } });
+    await tab.count(".reactions", 1);
     await tab.choose("We won", "👍");
     await tab.expect(["🎉 1: @ben_friend false", "👍 1: @ben true"], chips);
     await tab.click("🎉 1: @ben_friend");

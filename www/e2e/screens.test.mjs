@@ -149,6 +149,7 @@ inChromium("every screen is accessible", (world) => {
     await say({ t: "Or the one from last year", re: { ...question, key: ulid() } });
     await say({ t: "", k: "edit", re: question, x: { n: 1, text: "Which cake shall I bake on Sunday?" } });
     await say({ t: "", k: "reaction", re: question, x: { n: 1, text: "🎂" } });
+    await tab.count(".reactions", 1);
     await tab.choose("Which cake shall I bake on Sunday?", "👍");
     await tab.choose("Which cake shall I bake on Sunday?", "Reply");
     await tab.pick(await picture(tab, "plums.png", 900, 400), sample("Plum cake.pdf", "A recipe"));

@@ -26,6 +26,7 @@ inBrowsersIfFull("history on a new device", (world) => {
     await phone.click("Ask my other devices");
     await laptop.sees("Another device asks");
     await phone.click("Cancel");
+    await laptop.seesNo("Another device asks");
     await phone.click("Ask my other devices");
     await phone.sees("type this code there");
     await phone.page.reload();

@@ -1,7 +1,8 @@
 // The client decides what matches. This only points at the words, and shows the plain text where it cannot find them.
 
-/** In UTF-16 units: how much is shown before the first match, and in all. */
-const LEAD = 20;
+/** What is shown before the first match. */
+const LEAD = /.{0,20}$/su;
+/** More than two lines can hold. */
 const LENGTH = 200;
 
 export function Excerpt({ text, query }: { text: string; query: string }) {
@@ -10,8 +11,7 @@ export function Excerpt({ text, query }: { text: string; query: string }) {
   const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
   const matches = [...plain(whole).matchAll(pattern)];
 
-  const lead = (matches[0]?.index ?? 0) - LEAD;
-  const start = lead > 0 ? (new Intl.Segmenter().segment(whole).containing(lead)?.index ?? 0) : 0;
+  const start = whole.slice(0, matches[0]?.index ?? 0).search(LEAD);
   let shown = start;
   const parts = matches
     .filter(({ index }) => index < start + LENGTH)
