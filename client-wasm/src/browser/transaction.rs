@@ -1,6 +1,6 @@
 //! One IndexedDB transaction. Keys are strings and values are bytes, but for the account's `CryptoKey`s.
 
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbCursorDirection, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction};
@@ -14,14 +14,20 @@ use crate::{
 };
 
 const SECRETS: &str = "secrets";
+const WRITES_AT_ONCE: usize = 64;
 
-// web-sys has the options only behind a compiler flag, which `cargo install` would not pass.
+// web-sys has these only behind a compiler flag, which `cargo install` would not pass.
 #[wasm_bindgen]
 extern "C" {
     type Connection;
 
     #[wasm_bindgen(method, catch)]
     fn transaction(this: &Connection, stores: &Array, mode: &str, options: &JsValue) -> Thrown<IdbTransaction>;
+
+    type Committable;
+
+    #[wasm_bindgen(method, catch)]
+    fn commit(this: &Committable) -> Thrown<()>;
 }
 
 type Thrown<T> = std::result::Result<T, JsValue>;
@@ -47,7 +53,7 @@ impl IndexedTransaction {
     }
 
     fn store(&self, table: Table) -> Thrown<IdbObjectStore> {
-        self.inner.object_store(table.name())
+        store(&self.inner, table)
     }
 
     fn result<T: 'static>(&self, request: Thrown<IdbRequest>, convert: fn(JsValue) -> T) -> Pending<T> {
@@ -56,30 +62,15 @@ impl IndexedTransaction {
     }
 
     fn settled(&self, request: Thrown<IdbRequest>) -> Pending<JsValue> {
-        let (database, (ended, end)) = (self.database.clone(), deferred());
-        if let Ok(request) = &request {
-            request.set_onsuccess(Some(&end));
-            request.set_onerror(Some(&end));
-        }
+        let (database, request) = (self.database.clone(), request.map(|request| (ending(&request), request)));
         Box::pin(async move {
             let outcome = async {
-                let request = request?;
+                let (ended, request) = request?;
                 JsFuture::from(ended).await?;
                 request.error()?.map_or_else(|| request.result(), |error| Err(error.into()))
             };
             outcome.await.map_err(|cause| fault(&database, cause))
         })
-    }
-
-    fn write(&self, write: Write) -> Thrown<IdbRequest> {
-        match write {
-            Write::Put(table, key, value) => {
-                self.store(table)?.put_with_key(&Uint8Array::from(&value[..]), &key.into())
-            }
-            Write::Delete(table, key) => self.store(table)?.delete(&key.into()),
-            Write::Clear(table) => self.store(table)?.clear(),
-            Write::Secrets(secrets) => self.store(Table::Meta)?.put_with_key(&secrets.0, &SECRETS.into()),
-        }
     }
 }
 
@@ -127,18 +118,78 @@ impl Transaction for IndexedTransaction {
         let (database, inner, (ended, end)) = (self.database.clone(), self.inner.clone(), deferred());
         inner.set_oncomplete(Some(&end));
         inner.set_onabort(Some(&end));
-        let queued = writes.into_iter().try_for_each(|write| self.write(write).map(drop));
-        // Left alone, a transaction commits whatever it has been given.
-        let queued = queued.inspect_err(|_| _ = inner.abort());
+        let mut queue = WriteQueue { transaction: inner.clone(), writes: writes.into_iter(), is_whole: false };
+        let mut queued = queue.next_group();
         Box::pin(async move {
-            let outcome = async {
-                queued?;
-                let event = JsFuture::from(ended).await?;
-                if member(&event, "type") == "complete" { Ok(()) } else { Err(member(&inner, "error")) }
+            while let Ok(Some(turn)) = queued {
+                _ = JsFuture::from(turn).await;
+                queued = queue.next_group();
+            }
+            drop(queue);
+            let event = match queued {
+                Ok(_) => JsFuture::from(ended).await,
+                Err(cause) => Err(cause),
             };
-            outcome.await.map_err(|cause| fault(&database, cause))
+            if event.as_ref().is_ok_and(|event| member(event, "type") == "complete") {
+                return Ok(());
+            }
+            let cause = Some(member(&inner, "error")).filter(|cause| !cause.is_null()).or(event.err());
+            Err(fault(&database, cause.unwrap_or_default()))
         })
     }
+}
+
+/// Hands writes to the browser a group at a time, since copying a backlog's all at once would freeze the page.
+struct WriteQueue {
+    transaction: IdbTransaction,
+    writes: std::vec::IntoIter<Write>,
+    is_whole: bool,
+}
+
+impl WriteQueue {
+    /// If more remain, returns a promise of the next moment at which the transaction takes them.
+    fn next_group(&mut self) -> Thrown<Option<Promise>> {
+        let mut first = None;
+        for write in self.writes.by_ref().take(WRITES_AT_ONCE) {
+            let request = match write {
+                Write::Put(table, key, value) => {
+                    store(&self.transaction, table)?.put_with_key(&Uint8Array::from(&value[..]), &key.into())
+                }
+                Write::Delete(table, key) => store(&self.transaction, table)?.delete(&key.into()),
+                Write::Clear(table) => store(&self.transaction, table)?.clear(),
+                Write::Secrets(keys) => store(&self.transaction, Table::Meta)?.put_with_key(&keys.0, &SECRETS.into()),
+            };
+            first = first.or(Some(request?));
+        }
+        if self.writes.len() > 0 {
+            return Ok(first.as_ref().map(ending));
+        }
+        // Otherwise the browser waits for the page to see each result, which is one more round trip.
+        self.transaction.unchecked_ref::<Committable>().commit()?;
+        self.is_whole = true;
+        Ok(None)
+    }
+}
+
+impl Drop for WriteQueue {
+    /// Left alone, a transaction commits whatever it has been given.
+    fn drop(&mut self) {
+        if !self.is_whole {
+            _ = self.transaction.abort();
+        }
+    }
+}
+
+fn store(transaction: &IdbTransaction, table: Table) -> Thrown<IdbObjectStore> {
+    transaction.object_store(table.name())
+}
+
+/// Resolves when the request succeeds or fails.
+fn ending(request: &IdbRequest) -> Promise {
+    let (ended, end) = deferred();
+    request.set_onsuccess(Some(&end));
+    request.set_onerror(Some(&end));
+    ended
 }
 
 fn range(span: Span) -> Thrown<JsValue> {

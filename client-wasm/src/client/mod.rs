@@ -73,6 +73,8 @@ pub struct Shared {
     compared: RefCell<Set<Nick>>,
     /// Held while rooms are fetched or stored, so that a search for a key can wait for the work under way.
     rooms_in_hand: Mutex<()>,
+    /// One is held while a stored key is fetched, so that the keys of hundreds of chats do not all come at once.
+    key_lanes: [Mutex<()>; 16],
     /// The uptime at which a history transfer last changed.
     transfer_moved_at: Cell<u64>,
     reports_messages: Cell<bool>,
@@ -107,6 +109,7 @@ impl Client {
                 windows: RefCell::default(),
                 compared: RefCell::default(),
                 rooms_in_hand: Mutex::new(()),
+                key_lanes: Default::default(),
                 transfer_moved_at: Cell::new(0),
                 reports_messages: Cell::new(false),
                 closed: Cell::new(false),

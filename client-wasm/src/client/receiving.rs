@@ -34,7 +34,9 @@ impl Client {
 
     /// From storage, or else from the server.
     pub(super) async fn find_key(&self, name: KeyName) -> Result<Vec<Cipher>> {
+        let lane = self.key_lanes[self.random::<1>()[0] as usize % self.key_lanes.len()].lock().await;
         let stored = self.stored_key(name).await?;
+        drop(lane);
         if !stored.is_empty() {
             return Ok(stored);
         }

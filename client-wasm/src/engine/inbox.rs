@@ -16,6 +16,10 @@ const PATIENCE: u64 = 3000;
 const ABSENCE: u64 = 10_000;
 /// The stream is not read while this much waits, which bounds both memory and the work in one batch.
 const CAPACITY_BYTES: usize = 1 << 20;
+/// Most keys are found in this time. Reading on meanwhile would slow the search, and leave much to open in one go.
+const BRIEF_SEARCH: u64 = 100;
+/// Less than this may pile up during a brief search.
+const PILE_BYTES: usize = 64 << 10;
 /// What an envelope costs beside its ciphertext.
 const OVERHEAD_BYTES: usize = 160;
 
@@ -33,6 +37,8 @@ pub struct Inbox {
     keys: Map<KeyName, Key>,
     waiting_ids: Set<MessageId>,
     waiting_bytes: usize,
+    /// When the latest search stops being brief.
+    brief_until: Option<u64>,
     opened: Vec<Arrival>,
     opened_bytes: usize,
     writing: Option<Vec<MessageId>>,
@@ -47,7 +53,7 @@ impl Inbox {
         }
         let (name, bytes, mut sought) = ((chat, envelope.key_id), cost(&envelope), None);
         let key = self.keys.entry(name).or_insert_with(|| {
-            sought = Some(name);
+            (sought, self.brief_until) = (Some(name), Some(now + BRIEF_SEARCH));
             Key::Sought { until: now + PATIENCE, waiting: Vec::new() }
         });
         let ciphers = match key {
@@ -83,6 +89,7 @@ impl Inbox {
 
     /// The batch to write now, unless one is being written.
     pub fn take_batch(&mut self, now: u64) -> Option<Vec<Arrival>> {
+        self.brief_until.take_if(|until| *until <= now);
         self.keys.retain(|_, key| !matches!(*key, Key::Absent { until } if until <= now));
         let overdue: Vec<_> = self.searches().filter(|&(_, until)| until <= now).map(|(name, _)| name).collect();
         overdue.into_iter().for_each(|name| self.key_found(now, name, Vec::new()));
@@ -101,7 +108,7 @@ impl Inbox {
     }
 
     pub fn has_room(&self) -> bool {
-        self.waiting_bytes + self.opened_bytes < CAPACITY_BYTES
+        self.waiting_bytes + self.opened_bytes < CAPACITY_BYTES && self.held_until().is_none()
     }
 
     /// How many envelopes are not yet stored.
@@ -110,7 +117,11 @@ impl Inbox {
     }
 
     pub fn deadline(&self) -> Option<u64> {
-        self.searches().map(|(_, until)| until).min()
+        self.searches().map(|(_, until)| until).chain(self.held_until()).min()
+    }
+
+    fn held_until(&self) -> Option<u64> {
+        self.brief_until.filter(|_| self.waiting_bytes >= PILE_BYTES)
     }
 
     fn searches(&self) -> impl Iterator<Item = (KeyName, u64)> {

@@ -6,8 +6,10 @@ use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, o
 use crate::{
     Map, Result,
     model::{Account, Chat},
-    together,
 };
+
+/// Asking for hundreds at once would freeze the page.
+const CHATS_AT_ONCE: usize = 64;
 
 pub struct Edit {
     pub(super) reader: Reader,
@@ -111,11 +113,15 @@ impl OpenChats {
         Ok(self.loaded(id))
     }
 
-    /// Loads chats in one round trip, each with the timeline's page for the given id.
+    /// Loads chats in few round trips, each with the timeline's page for the given id.
     pub async fn load(&mut self, mut wanted: Vec<(ChatId, Option<MessageId>)>) -> Result<()> {
         wanted.retain(|(id, _)| !self.open.contains_key(id));
-        for chat in together(wanted.into_iter().map(|(id, near)| OpenChat::load(&self.reader, id, near))).await? {
-            self.open.insert(chat.record().id, chat);
+        for group in wanted.chunks(CHATS_AT_ONCE) {
+            let requests: Vec<_> = group.iter().map(|&(id, near)| OpenChat::load(&self.reader, id, near)).collect();
+            for request in requests {
+                let chat = request.await?;
+                self.open.insert(chat.record().id, chat);
+            }
         }
         Ok(())
     }

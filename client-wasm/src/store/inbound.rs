@@ -1,7 +1,6 @@
 //! Messages from the stream: storing them, repairing the unreadable ones, and deleting one locally.
 
 use bare_protocol::{ChatId, Envelope, MessageId};
-use futures_util::future::join;
 
 use super::{Edit, Reader, Span, Table, Write};
 use crate::{
@@ -10,13 +9,20 @@ use crate::{
     model::{Arrival, Body, Chat, Entry},
 };
 
+/// A few milliseconds of work.
+const ARRIVALS_AT_ONCE: u32 = 2000;
+
 /// Is told of each readable message from someone else as it is stored.
 pub type OnFresh<'a> = &'a mut dyn FnMut(ChatId, MessageId, &Entry);
 
 impl Edit {
     pub async fn receive(&mut self, arrivals: Vec<Arrival>, on_fresh: OnFresh<'_>) -> Result<()> {
         self.load_for(&arrivals).await?;
-        for mut arrival in arrivals {
+        for (count, mut arrival) in (1..).zip(arrivals) {
+            if count % ARRIVALS_AT_ONCE == 0 {
+                // Only a request lets the page run without ending the transaction.
+                self.reader.transaction.get(Table::Meta, "").await?;
+            }
             if admit(&arrival, |id, claim| self.ids.claim(id, claim)) == Verdict::New {
                 let reading = self.chats.loaded(arrival.chat).record().reading;
                 arrival.entry.unread_in = (arrival.entry.from != self.me).then_some(reading);
@@ -75,20 +81,25 @@ impl Edit {
 
     /// Fetches, in as few round trips as it can, what admitting and storing `arrivals` will touch.
     pub(super) async fn load_for(&mut self, arrivals: &[Arrival]) -> Result<()> {
-        let mut chats = Map::default();
-        let mut previous = None;
+        let Some(first) = arrivals.first() else { return Ok(()) };
+        let ids = &mut self.ids.pages;
+        let first_ids = (!ids.is_loaded(first.id)).then(|| ids.request(first.id));
+        let (mut chats, mut previous) = (Map::default(), None);
         for arrival in arrivals.iter().filter(|arrival| previous.replace(arrival.chat) != Some(arrival.chat)) {
             chats.entry(arrival.chat).or_insert(Some(arrival.id));
         }
-        let ids = async {
-            for arrival in arrivals {
-                self.ids.load(arrival.id).await?;
-                self.ids.load(arrival.key.unwrap_or(arrival.id)).await?;
+        self.chats.load(chats.into_iter().collect()).await?;
+        if let Some(row) = first_ids {
+            ids.receive(first.id, row.await?);
+        }
+        for arrival in arrivals {
+            for id in [arrival.id, arrival.key.unwrap_or(arrival.id)] {
+                if !ids.is_loaded(id) {
+                    ids.load(id).await?;
+                }
             }
-            Ok(())
-        };
-        let (chats, ids) = join(self.chats.load(chats.into_iter().collect()), ids).await;
-        chats.and(ids)
+        }
+        Ok(())
     }
 
     /// Stores what has been admitted. False for a note, or if its id is taken after all, which takes a damaged page.

@@ -6,21 +6,17 @@
 use bare_protocol::{ChatId, MessageId};
 
 use super::{Reader, Table, Write, page::ENTRY_BYTES, pages::Pages};
-use crate::{Result, engine::adr034_known_ids::Claim};
+use crate::engine::adr034_known_ids::Claim;
 
 pub struct KnownIds {
-    pages: Pages,
+    /// The page of an id must be loaded before it is claimed.
+    pub pages: Pages,
     scratch: Vec<u8>,
 }
 
 impl KnownIds {
     pub fn new(reader: &Reader) -> Self {
         Self { pages: Pages::new(reader, Table::Ids, String::new()), scratch: Vec::new() }
-    }
-
-    /// Must come before [`claim`](Self::claim) of that id.
-    pub async fn load(&mut self, id: MessageId) -> Result<()> {
-        self.pages.load(id).await
     }
 
     /// Records a use of `id`. False if it was already recorded.

@@ -74,8 +74,9 @@ impl Reader {
     }
 
     /// A chat that nothing has happened in has a blank record.
-    pub async fn chat(&self, id: ChatId) -> Result<Chat> {
-        Ok(self.record(Table::Chats, &id.to_string()).await?.unwrap_or_else(|| Chat::new(id)))
+    pub fn chat(&self, id: ChatId) -> Pending<Chat> {
+        let (this, bytes) = (self.clone(), self.transaction.get(Table::Chats, &id.to_string()));
+        Box::pin(async move { Ok(bytes.await?.and_then(|bytes| this.parse(&bytes)).unwrap_or_else(|| Chat::new(id))) })
     }
 
     async fn record<T: DeserializeOwned>(&self, table: Table, key: &str) -> Result<Option<T>> {

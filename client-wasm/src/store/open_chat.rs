@@ -1,9 +1,8 @@
 //! A chat within an edit. Entries come and go only through here, which keeps its record in step with its timeline.
 
 use bare_protocol::{ChatId, MessageId, Reference};
-use futures_util::future::join;
 
-use super::{Reader, Table, Timeline, Write, record};
+use super::{Pending, Reader, Table, Timeline, Write, record};
 use crate::{
     Result,
     model::{Bearing, Body, Chat, Entry, Link},
@@ -22,23 +21,16 @@ pub(super) struct OpenChat {
 }
 
 impl OpenChat {
-    pub async fn load(reader: &Reader, id: ChatId, near: Option<MessageId>) -> Result<Self> {
-        let mut timeline = reader.timeline(id);
-        let page = async {
-            match near {
-                Some(id) => timeline.entries.load(id).await,
-                None => Ok(()),
+    /// Its requests are made at once.
+    pub fn load(reader: &Reader, id: ChatId, near: Option<MessageId>) -> Pending<Self> {
+        let (reader, mut timeline) = (reader.clone(), reader.timeline(id));
+        let (record, page) = (reader.chat(id), near.map(|near| (near, timeline.entries.request(near))));
+        Box::pin(async move {
+            let record = Chat { changed_from: None, ..record.await? };
+            if let Some((near, row)) = page {
+                timeline.entries.receive(near, row.await?);
             }
-        };
-        let (record, page) = join(reader.chat(id), page).await;
-        let record = Chat { changed_from: None, ..page.and(record)? };
-        Ok(Self {
-            reader: reader.clone(),
-            record,
-            timeline,
-            changed: false,
-            last_was_taken: false,
-            scratch: Vec::new(),
+            Ok(Self { reader, record, timeline, changed: false, last_was_taken: false, scratch: Vec::new() })
         })
     }
 

@@ -140,7 +140,7 @@ impl Edit {
     }
 
     pub(super) async fn claim(&mut self, id: MessageId, claim: Claim) -> Result<()> {
-        self.ids.load(id).await?;
+        self.ids.pages.load(id).await?;
         self.ids.claim(id, claim);
         Ok(())
     }

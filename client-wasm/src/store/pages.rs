@@ -5,8 +5,10 @@
 
 use bare_protocol::MessageId;
 
-use super::{End, Page, Reader, Span, Table, Write};
+use super::{End, Page, Pending, Reader, Span, Table, Write};
 use crate::Result;
+
+type Row = Option<(String, Vec<u8>)>;
 
 pub struct Pages {
     reader: Reader,
@@ -33,13 +35,25 @@ impl Pages {
 
     /// Must come before [`get`](Self::get), [`set`](Self::set) or [`remove`](Self::remove) of that id.
     pub async fn load(&mut self, id: MessageId) -> Result<()> {
-        if self.place(id).is_none() {
-            let span = Span::under(&self.prefix, &id.to_string());
-            let row = self.reader.transaction.seek(self.table, span, End::First).await?;
-            let at = self.adopt(row);
-            self.loaded[at].reach = self.loaded[at].reach.min(id);
+        if !self.is_loaded(id) {
+            let row = self.request(id).await?;
+            self.receive(id, row);
         }
         Ok(())
+    }
+
+    pub fn is_loaded(&self, id: MessageId) -> bool {
+        self.place(id).is_some()
+    }
+
+    /// The first half of [`load`](Self::load), for making many requests before waiting for any.
+    pub fn request(&self, id: MessageId) -> Pending<Row> {
+        self.reader.transaction.seek(self.table, Span::under(&self.prefix, &id.to_string()), End::First)
+    }
+
+    pub fn receive(&mut self, id: MessageId, row: Row) {
+        let at = self.adopt(row);
+        self.loaded[at].reach = self.loaded[at].reach.min(id);
     }
 
     pub fn get(&self, id: MessageId) -> Option<&[u8]> {
@@ -116,7 +130,7 @@ impl Pages {
     }
 
     /// A damaged page counts as empty, so the rest of history stays readable and new messages still fit in.
-    fn adopt(&mut self, row: Option<(String, Vec<u8>)>) -> usize {
+    fn adopt(&mut self, row: Row) -> usize {
         let bound =
             row.as_ref().and_then(|(key, _)| key.strip_prefix(&self.prefix)?.parse().ok()).unwrap_or(MessageId::MAX);
         self.loaded.binary_search_by_key(&bound, |loaded| loaded.bound).unwrap_or_else(|at| {
