@@ -3,19 +3,28 @@
 //! Containers differ, but what they carry does not: Exif is a small TIFF file and XMP is XML. Both are found by their
 //! marks and blanked where they lie, so no offset moves, and a picture embedded in another is cleaned too.
 
+use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
+
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 /// Goes by the bytes, not by the name or type. Anything but a photo is left as it is.
 pub fn without_location(mut file: Vec<u8>) -> Vec<u8> {
     if let Some(chunks) = file.strip_prefix(PNG) {
-        return png_without_metadata(chunks);
+        return png_without_location(chunks);
     }
     let brands: [&[u8]; 5] = [b"ftyphe", b"ftypavi", b"ftypmif", b"ftypmsf", b"JXL "];
     let is_photo = matches!(file[..], [0xff, 0xd8, 0xff, ..] | [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..])
         || has(&file, 8, b"WEBP")
         || brands.iter().any(|brand| has(&file, 4, brand));
-    for at in 0..if is_photo { file.len() } else { 0 } {
-        let rest = &mut file[at..];
+    if is_photo {
+        blank_marked(&mut file);
+    }
+    file
+}
+
+fn blank_marked(bytes: &mut [u8]) {
+    for at in 0..bytes.len() {
+        let rest = &mut bytes[at..];
         match *rest {
             [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => _ = blank_gps(rest),
             // XMP and IPTC in a JPEG go by the segment, since a long one is cut into several.
@@ -33,7 +42,6 @@ pub fn without_location(mut file: Vec<u8>) -> Vec<u8> {
             _ => {}
         }
     }
-    file
 }
 
 /// Empties the GPS directory of a TIFF structure.
@@ -62,15 +70,20 @@ fn blank_gps(tiff: &mut [u8]) -> Option<()> {
     Some(())
 }
 
-/// Here metadata may be compressed and has a checksum, so its chunks are left out.
-fn png_without_metadata(mut chunks: &[u8]) -> Vec<u8> {
+/// Here text may be compressed, so it is left out, and each chunk has a checksum.
+fn png_without_location(mut chunks: &[u8]) -> Vec<u8> {
     let mut file = PNG.to_vec();
     while let Some(length) = chunks.first_chunk() {
-        let chunk;
-        (chunk, chunks) = chunks.split_at((u32::from_be_bytes(*length) as usize).saturating_add(12).min(chunks.len()));
-        if ![b"eXIf", b"tEXt", b"zTXt", b"iTXt", b"zxIf"].iter().any(|name| has(chunk, 4, *name)) {
+        let (chunk, start) = (u32::from_be_bytes(*length) as usize, file.len());
+        let (chunk, rest) = chunks.split_at(chunk.saturating_add(12).min(chunks.len()));
+        if ![b"tEXt", b"zTXt", b"iTXt", b"zxIf"].iter().any(|name| has(chunk, 4, *name)) {
             file.extend_from_slice(chunk);
         }
+        if let Some((named, checksum)) = file[start..].split_last_chunk_mut().filter(|(it, _)| has(it, 4, b"eXIf")) {
+            blank_marked(named);
+            *checksum = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC).checksum(&named[4..]).to_be_bytes();
+        }
+        chunks = rest;
     }
     file
 }

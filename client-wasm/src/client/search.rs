@@ -9,13 +9,14 @@ use super::{Client, view::Message};
 use crate::{
     Result,
     model::{Bearing, Body, Entry, Link},
-    store::Stretch,
+    store::{Page, Reader, Stretch, record},
     text::Folder,
     together,
 };
 
-/// Stretches read at once. It starts low, so that a common word is found soon, and doubles up to this.
-const WIDEST_ROUND: usize = 64;
+/// Stretches read at once. It starts low, so that a recent message is found soon, and doubles up to this.
+const WIDEST_READ: usize = 64;
+const ENTRIES_PER_ROUND: usize = 2500;
 const RESULTS_PER_ROUND: usize = 25;
 
 pub struct Search {
@@ -25,10 +26,18 @@ pub struct Search {
     /// Listed by the first round.
     unread: Option<Vec<Stretch>>,
     width: usize,
-    /// Ids, each with its place in `candidates`. One is given out when no unread stretch can hold a newer one.
-    waiting: BinaryHeap<(MessageId, usize)>,
-    candidates: Vec<Option<(ChatId, Entry)>>,
-    last_given: Option<MessageId>,
+    runs: Vec<Run>,
+    /// The last id of each run that has any left, and its place in `runs`.
+    newest: BinaryHeap<(MessageId, usize)>,
+    last_found: Option<MessageId>,
+}
+
+/// Entries that have been read and not yet looked at.
+struct Run {
+    chat: ChatId,
+    page: Page,
+    /// It is one message, of which an edit matched.
+    is_edited: bool,
 }
 
 struct Query {
@@ -46,74 +55,94 @@ impl Client {
             unread: words.is_empty().then(Vec::new),
             query: Query { folder, words },
             width: 4,
-            waiting: BinaryHeap::new(),
-            candidates: Vec::new(),
-            last_given: None,
+            runs: Vec::new(),
+            newest: BinaryHeap::new(),
+            last_found: None,
         }
     }
 }
 
 impl Search {
-    /// A few milliseconds of work and the results, if any, that it settles. `None` at the end.
+    /// A few milliseconds of work, and what it has found, if anything. `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Vec<Message>>> {
+        self.client.host.sleep(0).await;
         let reader = self.client.read().await?;
         let unread = match &mut self.unread {
             Some(unread) => unread,
             None => self.unread.insert(reader.stretches(self.only).await?),
         };
-        let is_settled = |id: MessageId, unread: &[Stretch]| unread.last().is_none_or(|next| next.newest < id);
-        if !self.waiting.peek().is_some_and(|(id, _)| is_settled(*id, unread)) {
+        if self.newest.peek().map(|(id, _)| *id) <= unread.last().map(|stretch| stretch.newest) {
             if unread.is_empty() {
                 return Ok(None);
             }
-            let round = unread.drain(unread.len().saturating_sub(self.width)..);
-            let requests: Vec<_> = round.map(|stretch| (stretch.chat, reader.read_stretch(stretch))).collect();
-            self.width = (self.width * 2).min(WIDEST_ROUND);
-            for (chat, entries) in requests {
-                for (id, entry) in entries.await? {
-                    let found = match &entry.body {
-                        Body::Shown(json) | Body::Hidden(json) if !self.query.may_be_in(json) => None,
-                        Body::Shown(_) => self.query.is_in(&Message::stored(chat, id, &entry)).then_some((id, entry)),
-                        _ => match Link::of(id, &entry) {
-                            Some(Link { about, bearing: Bearing::Edit(_), .. }) => {
-                                reader.timeline(chat).find(about).await?
-                            }
-                            _ => None,
-                        },
-                    };
-                    if let Some((id, entry)) = found {
-                        self.waiting.push((id, self.candidates.len()));
-                        self.candidates.push(Some((chat, entry)));
-                    }
-                }
-            }
-        }
-
-        let mut settled = Vec::new();
-        while settled.len() < RESULTS_PER_ROUND
-            && let Some(&(id, place)) = self.waiting.peek().filter(|(id, _)| is_settled(*id, unread))
-        {
-            self.waiting.pop();
-            // A message is found once more for each edit that matches.
-            let candidate = self.candidates[place].take().filter(|_| self.last_given.is_none_or(|last| id < last));
-            if let Some((chat, entry)) = candidate {
-                self.last_given = Some(id);
-                settled.push(Message::stored(chat, id, &entry));
+            let stretches = unread.drain(unread.len().saturating_sub(self.width)..);
+            let requests: Vec<_> = stretches.map(|stretch| (stretch.chat, reader.read_stretch(stretch))).collect();
+            self.width = (self.width * 2).min(WIDEST_READ);
+            for (chat, pages) in requests {
+                pages.await?.into_iter().for_each(|page| self.add(Run { chat, page, is_edited: false }));
             }
         }
         let amended = async |mut message: Message| {
             message.amend(reader.timeline(message.chat).links(message.reference()).await?);
             Ok(message)
         };
-        let mut results = together(settled.into_iter().map(amended)).await?;
+        let mut results = together(self.scan(&reader).await?.into_iter().map(amended)).await?;
         results.retain(|message| self.query.is_in(message));
         Ok(Some(results))
+    }
+
+    /// Goes through all runs together, newest first, until an unread stretch could hold something newer.
+    async fn scan(&mut self, reader: &Reader) -> Result<Vec<Message>> {
+        let (unread, mut found) = (self.unread.iter().flatten().next_back().map(|stretch| stretch.newest), Vec::new());
+        for _ in 0..ENTRIES_PER_ROUND {
+            let next = self.newest.peek().filter(|(id, _)| Some(*id) > unread && found.len() < RESULTS_PER_ROUND);
+            let Some(&(id, place)) = next else { break };
+            let Run { chat, is_edited, .. } = self.runs[place];
+            let entry = self.take(place, reader);
+            let Some(entry) = entry.filter(|entry| is_edited || self.query.may_be_in(entry)) else { continue };
+            if entry.is_shown() {
+                let message = Message::stored(chat, id, &entry);
+                // A message comes once more for each edit that matches.
+                if (is_edited || self.query.is_in(&message)) && self.last_found.is_none_or(|last| id < last) {
+                    self.last_found = Some(id);
+                    found.push(message);
+                }
+            } else if let Some(Link { about, bearing: Bearing::Edit(_), .. }) = Link::of(id, &entry)
+                && let Some((id, entry)) = reader.timeline(chat).find(about).await?
+            {
+                let (mut page, mut bytes) = (Page::default(), Vec::new());
+                record::append(&entry, &mut bytes);
+                page.set(id, &bytes);
+                self.add(Run { chat, page, is_edited: true });
+            }
+        }
+        Ok(found)
+    }
+
+    fn add(&mut self, run: Run) {
+        if let Some(id) = run.page.last_id() {
+            self.newest.push((id, self.runs.len()));
+        }
+        self.runs.push(run);
+    }
+
+    /// The newest entry of all, which ends the run at `place`.
+    fn take(&mut self, place: usize, reader: &Reader) -> Option<Entry> {
+        let page = &mut self.runs[place].page;
+        let entry = page.pop().and_then(|bytes| reader.decode_entry(bytes));
+        self.newest.pop();
+        match page.last_id() {
+            Some(id) => self.newest.push((id, place)),
+            None => *page = Page::default(),
+        }
+        entry
     }
 }
 
 impl Query {
     /// Rules out most messages without parsing them. An escape could hide a word.
-    fn may_be_in(&mut self, json: &str) -> bool {
+    fn may_be_in(&mut self, entry: &Entry) -> bool {
+        let (Body::Shown(json) | Body::Hidden(json)) = &entry.body else { return false };
         json.contains('\\') || self.is_in_text(json)
     }
 

@@ -83,6 +83,15 @@ impl Page {
         }
     }
 
+    pub fn last_id(&self) -> Option<MessageId> {
+        self.entries.last().map(|(id, _)| *id)
+    }
+
+    /// Takes off the entry with the greatest id.
+    pub fn pop(&mut self) -> Option<&[u8]> {
+        self.entries.pop().map(|(_, value)| &self.bytes[value])
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (MessageId, &[u8])> {
         self.from(MessageId::MIN)
     }

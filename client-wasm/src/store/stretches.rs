@@ -4,7 +4,7 @@
 use bare_protocol::{ChatId, MessageId};
 
 use super::{Page, Pending, Reader, Span, Table};
-use crate::{Result, model::Entry};
+use crate::Result;
 
 /// What was one page when it was listed. It may have split since.
 pub struct Stretch {
@@ -39,15 +39,9 @@ impl Reader {
     }
 
     /// The request is made at once.
-    pub fn read_stretch(&self, stretch: Stretch) -> Pending<Vec<(MessageId, Entry)>> {
-        let (reader, pages) = (self.clone(), self.transaction.values(Table::Timelines, stretch.span, u32::MAX));
-        Box::pin(async move {
-            let mut entries = Vec::new();
-            for bytes in pages.await? {
-                let page = Page::decode(bytes).inspect_err(|_| reader.report_damage()).unwrap_or_default();
-                entries.extend(page.iter().filter_map(|(id, bytes)| Some((id, reader.decode_entry(bytes)?))));
-            }
-            Ok(entries)
-        })
+    pub fn read_stretch(&self, stretch: Stretch) -> Pending<Vec<Page>> {
+        let (reader, values) = (self.clone(), self.transaction.values(Table::Timelines, stretch.span, u32::MAX));
+        let decode = move |bytes| Page::decode(bytes).inspect_err(|_| reader.report_damage()).ok();
+        Box::pin(async move { Ok(values.await?.into_iter().filter_map(decode).collect()) })
     }
 }

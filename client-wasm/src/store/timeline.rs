@@ -25,7 +25,7 @@ impl Reader {
         Timeline { reader: self.clone(), entries: pages(Table::Timelines), links: pages(Table::Links) }
     }
 
-    pub(super) fn decode_entry(&self, bytes: &[u8]) -> Option<Entry> {
+    pub fn decode_entry(&self, bytes: &[u8]) -> Option<Entry> {
         let entry = record::take(bytes).map(|(entry, _)| entry);
         if entry.is_none() {
             self.report_damage();
