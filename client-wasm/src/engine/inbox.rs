@@ -15,13 +15,13 @@ const PATIENCE: u64 = 3000;
 /// A key that was not found is not looked for again sooner.
 const ABSENCE: u64 = 10_000;
 /// The stream is not read while this much waits, which bounds both memory and the work in one batch.
-const CAPACITY_BYTES: usize = 1 << 20;
+const CAPACITY_BYTES: usize = 4 << 20;
 /// Most keys are found in this time. Reading on meanwhile would slow the search, and leave much to open in one go.
 const BRIEF_SEARCH: u64 = 100;
 /// Less than this may pile up during a brief search.
-const PILE_BYTES: usize = 64 << 10;
-/// What an envelope costs beside its ciphertext.
-const OVERHEAD_BYTES: usize = 160;
+const PILE_BYTES: usize = 256 << 10;
+/// An envelope takes about as long to store as this many bytes of text.
+const OVERHEAD_BYTES: usize = 800;
 
 /// Names the key, or for a direct chat the keys, that can open an envelope.
 pub type KeyName = (ChatId, KeyId);

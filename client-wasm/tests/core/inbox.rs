@@ -104,28 +104,44 @@ async fn rule_17_4_a_changed_id_or_sender_or_bad_content_is_undecryptable() {
     }
 }
 
-#[case]
-async fn the_stream_is_not_read_while_a_megabyte_waits() {
-    for from in ["bob", "carol"] {
-        let (mut tab, mut heard) = (Tab::online(), 0);
-        while heard < 2000 && (heard == 0 || tab.reads() == 1) {
-            tab.hear(&Event::Msg(envelope(id(heard), from, &text(&"x".repeat(840)))));
-            heard += 1;
-        }
-        assert!((1000..1050).contains(&heard), "{heard}");
-        tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
-        tab.report(Report::Stored(Ok(())));
-        assert_eq!(tab.reads(), 1);
+/// Reads messages of a kilobyte for as long as the engine asks, and says how many that was.
+fn hear_until_held(tab: &mut Tab, first: u64, from: &str) -> u64 {
+    let mut heard = 0;
+    while heard < 5000 && (heard == 0 || tab.reads() == 1) {
+        tab.hear(&Event::Msg(envelope(id(first + heard), from, &text(&"x".repeat(1000)))));
+        heard += 1;
     }
+    heard
 }
 
 #[case]
-async fn one_key_found_makes_no_room_while_a_megabyte_waits_for_another() {
+async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
+    let mut tab = Tab::online();
+    assert!((2250..2350).contains(&hear_until_held(&mut tab, 0, "bob")));
+    tab.report(Report::Stored(Ok(())));
+    assert_eq!(tab.reads(), 1);
+}
+
+#[case]
+async fn the_stream_waits_a_moment_for_a_key_and_then_goes_on_without_it() {
+    let mut tab = Tab::online();
+    let early = hear_until_held(&mut tab, 0, "carol");
+    assert!((130..160).contains(&early), "{early}");
+    tab.wait(100);
+    assert_eq!(tab.reads(), 1);
+    assert!((2250..2350).contains(&(early + hear_until_held(&mut tab, early, "carol"))));
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    assert_eq!(tab.reads(), 1);
+}
+
+#[case]
+async fn one_key_found_makes_no_room_while_megabytes_wait_for_another() {
     let mut tab = Tab::online();
     tab.deliver(0, "carol");
-    (1..=40).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
+    (1..=140).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
     tab.reads();
     for (peer, reads) in [("carol", 0), ("dave", 1)] {
+        tab.wait(100);
         tab.report(Report::KeyFound((dm(peer), KeyId::Dm), vec![cipher()]));
         tab.report(Report::Stored(Ok(())));
         assert_eq!(tab.reads(), reads);
@@ -135,7 +151,7 @@ async fn one_key_found_makes_no_room_while_a_megabyte_waits_for_another() {
 #[case]
 async fn holding_the_stream_back_is_not_taken_for_a_dead_link() {
     let mut tab = Tab::online();
-    (0..1100).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "bob", &text(&"x".repeat(840))))));
+    hear_until_held(&mut tab, 0, "bob");
     tab.wait(100_000);
     assert!(tab.connects().is_empty());
 }
