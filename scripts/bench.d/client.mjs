@@ -14,22 +14,22 @@ const USAGE = `usage: scripts/bench client [BENCHMARK...] [FLAGS]
   BENCHMARK        ${BENCHMARKS.join(", ")}; all by default
   --browser NAME   chromium or firefox; both by default
   --shape A,B      only these shapes of backlog
-  --rounds N       how many runs give each median; 3 by default, and more for quick work
+  --rounds N       how many runs give each median; by default fewer for slow work than for quick
   --alone          leaves the baseline out of backlog and search
   --save           writes the figures into docs/performance.md
 BARE_CLIENT_DIST=FOLDER times another build of the package.`;
 
 function readCommandLine() {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }];
-  const options = { browser: text, shape: text, rounds: { ...text, default: "3" }, alone: flag, save: flag };
+  const options = { browser: text, shape: text, rounds: text, alone: flag, save: flag };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !BENCHMARKS.includes(name));
     if (unknown) throw new Error(`there is no benchmark "${unknown}"`);
-    if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error("--rounds takes a whole number above 0");
+    if (!/^[1-9]\d*$/.test(values.rounds ?? "1")) throw new Error("--rounds takes a whole number above 0");
     if (values.save && (values.browser || values.alone)) throw new Error("--save needs both browsers and the baseline");
     const names = BENCHMARKS.filter((name) => positionals.length === 0 || positionals.includes(name));
-    return { ...values, names, rounds: Number(values.rounds), shapes: values.shape?.split(",") };
+    return { ...values, names, rounds: values.rounds && Number(values.rounds), shapes: values.shape?.split(",") };
   } catch (error) {
     console.error(`error: ${error.message}\n${USAGE}`);
     process.exit(2);

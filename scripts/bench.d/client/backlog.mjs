@@ -15,7 +15,7 @@ const withRepeats = (list) => list.flatMap((item, i) => [list[anyOf(i)], item]);
 
 /** Each differs in one way from 10,000 messages of 80 Latin characters in 20 direct chats, on a nearly empty device. */
 const SHAPES = {
-  queue: { work: "20,000 from the server's queue", count: 20_000, isPosted: true, target: atLeast(5) },
+  queue: { work: "20,000 from the server's queue", count: 20_000, isPosted: true, rounds: 5, target: atLeast(5) },
   one: { work: "One chat", layout: "direct" },
   hundreds: { work: "300 chats", layout: "hundreds" },
   rooms: { work: "20 rooms with 10 writers", layout: "rooms" },
@@ -49,21 +49,20 @@ async function race(stage, shape) {
   const { count = 10_000, textOf = prose("latin"), arrange = (list) => list, isPosted, isFull } = shape;
   const reader = await readerFor(stage, shape);
   const sources = isFull ? reader.sources.slice(0, LAYOUTS.usual.people) : reader.sources;
+  const newMail = async () => {
+    const mail = await reader.mail(count, textOf, sources);
+    return isPosted ? post(reader, mail) : { count, envelopes: arrange(mail.envelopes) };
+  };
+  // A copy of a nearly empty database is cheap. A full one is added to instead, and so needs new mail in each round.
   const mails = [];
-  for (let round = 0; round < stage.rounds; round++) {
-    // A copy of a nearly empty database is cheap. A full one is added to instead, and so needs new mail each time.
-    if (round > 0 && !isFull) mails.push(mails[0]);
-    else {
-      const mail = await reader.mail(count, textOf, sources);
-      mails.push(isPosted ? await post(reader, mail) : { count, envelopes: arrange(mail.envelopes) });
-    }
-  }
-  const sides = { ours: (round) => reader.receive(mails[round], { inCopy: !isFull }) };
+  const mailFor = (round) => (mails[isFull ? round : 0] ??= newMail());
+
+  const sides = { ours: async (round) => reader.receive(await mailFor(round), { inCopy: !isFull }) };
   if (!stage.alone) {
     const profile = isFull ? await stage.baselineHistory("cyrillic", 200_000) : undefined;
-    sides.baseline = (round) => reader.receiveInBaseline(mails[round], profile);
+    sides.baseline = async (round) => reader.receiveInBaseline(await mailFor(round), profile);
   }
-  return stage.inTurns(sides);
+  return stage.inTurns(sides, shape.rounds);
 }
 
 async function* tenfold(stage) {

@@ -2,11 +2,11 @@
 // shows it, and the baseline's when its transaction completes.
 
 import { sleep } from "../../harness/peer.mjs";
-import { atLeast, speedUp } from "./figures.mjs";
-import { eventually, LAYOUTS } from "./stage.mjs";
+import { atLeast, median, speedUp } from "./figures.mjs";
+import { becomes, LAYOUTS } from "./stage.mjs";
 import { prose } from "./texts.mjs";
 
-const WARM_UP = 10;
+const [WARM_UP, TIMED] = [5, 21];
 
 /** Runs in the page. */
 async function startPackage(server, chat) {
@@ -50,6 +50,18 @@ function startBaseline(streamUrl) {
   imported.catchUp({ streamUrl, keys, count: Number.POSITIVE_INFINITY });
 }
 
+/** The median time of some messages, each sent when the last is done. */
+async function oneByOne({ sources: [{ sender, to }] }, tab) {
+  await tab.page.bringToFront();
+  for (let sent = 1; sent <= WARM_UP + TIMED; sent++) {
+    await sender.send(to, prose("latin")(sent));
+    // Asking at once would disturb what is being timed.
+    await sleep(30);
+    await becomes(() => tab.run(() => times.length), sent);
+  }
+  return { ms: median((await tab.run(() => times.splice(0))).slice(WARM_UP)) };
+}
+
 export default async function* (stage) {
   const [ours, theirs] = [await stage.reader(LAYOUTS.direct), await stage.reader(LAYOUTS.direct)];
   const [ourTab, theirTab] = [await ours.profile.blankTab(), await theirs.baselineTab()];
@@ -57,21 +69,8 @@ export default async function* (stage) {
   await theirTab.run(startBaseline, theirs.streamUrl);
   await ourTab.reaches("online");
 
-  const textOf = prose("latin");
-  const side =
-    ({ sources: [{ sender, to }] }, tab) =>
-    async (round) => {
-      // A browser slows the timers of a tab that is behind another.
-      await tab.page.bringToFront();
-      await sleep(15);
-      await sender.send(to, textOf(round));
-      // Asking at once would disturb what is being timed.
-      await sleep(15);
-      return { ms: await eventually(() => tab.run(() => times.shift())) };
-    };
-  const sides = { ours: side(ours, ourTab), baseline: side(theirs, theirTab) };
-  await stage.inTurns(sides, WARM_UP);
-  const times = await stage.inTurns(sides, 20 * stage.rounds);
+  const sides = { ours: () => oneByOne(ours, ourTab), baseline: () => oneByOne(theirs, theirTab) };
+  const times = await stage.inTurns(sides);
   await Promise.all([ourTab.close(), theirTab.close()]);
   yield ["One message, from arrival until shown", speedUp(times.baseline.ms, times.ours.ms), atLeast(0.8)];
 }

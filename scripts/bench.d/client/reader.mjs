@@ -91,7 +91,7 @@ export class Reader {
     });
     const profile = await this.stage.profile();
     const tab = await this.baselineTab(profile);
-    while (rows.length > 0) await tab.run(putRows, rows.splice(0, 5000));
+    while (rows.length > 0) await tab.run(putRows, rows.splice(0, 25_000));
     await tab.close();
     return profile;
   }

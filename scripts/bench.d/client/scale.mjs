@@ -56,8 +56,8 @@ async function signIn({ nick, profile }) {
 export default async function* (stage) {
   const [many, few] = [await stage.history("latin", 200_000), await stage.history("latin", 200)];
   for (const [work, rounds] of [
-    [session, 3 * stage.rounds],
-    [signIn, stage.rounds],
+    [session, 9],
+    [signIn, 3],
   ]) {
     const sides = { large: (round) => work(many, round), small: (round) => work(few, round) };
     const { large, small } = await stage.inTurns(sides, rounds);

@@ -19,6 +19,7 @@ export const LAYOUTS = {
   rooms: { people: 10, rooms: 20 },
 };
 
+const [ROUNDS, SLOW_MS] = [3, 1500];
 const people = [];
 let accounts = 0;
 
@@ -88,14 +89,17 @@ export class Stage {
   }
 
   /**
-   * Runs each of `sides`, `rounds` times, taking turns at going first. A side resolves with named numbers, and each name
-   * comes back with the list of its values: `{ ours: { ms: [...] } }`.
+   * Runs each of `sides`, taking turns at going first. A side resolves with named numbers, and each name comes back with
+   * the list of its values: `{ ours: { ms: [...] } }`. Unless the command line or else `rounds` says how many times,
+   * slow work is not repeated.
    */
-  async inTurns(sides, rounds = this.rounds) {
-    const order = Object.keys(sides);
+  async inTurns(sides, rounds) {
+    const [order, asked] = [Object.keys(sides), this.rounds ?? rounds];
     const results = Object.fromEntries(order.map((side) => [side, {}]));
-    for (let round = 0; round < rounds; round++) {
+    const isSlow = (side) => Object.values(results[side]).some(([first]) => first > SLOW_MS);
+    for (let round = 0; round < (asked ?? ROUNDS); round++) {
       for (const side of round % 2 ? order.toReversed() : order) {
+        if (!asked && isSlow(side)) continue;
         for (const [name, value] of Object.entries(await sides[side](round))) {
           results[side][name] = [...(results[side][name] ?? []), value];
         }

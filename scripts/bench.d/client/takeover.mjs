@@ -21,22 +21,23 @@ export default async function* (stage) {
     await stage.people(1),
   ];
   let leader = await profile.register(nick);
+  const takeOver = async (stop) => {
+    const follower = await (await profile.tab()).reaches("online");
+    const unread = await follower.unread();
+    // Anywhere between two of the follower's pings.
+    await sleep(randomInt(1000));
+    const start = performance.now();
+    await stop(leader);
+    await sender.send({ dm: nick }, "anyone there?");
+    await becomes(() => follower.unread(), unread + 1);
+    const ms = performance.now() - start;
+    if (!leader.page.isClosed()) await leader.close();
+    leader = follower;
+    return { ms };
+  };
   for (const [ending, stop] of Object.entries(ENDINGS)) {
-    const times = [];
-    while (times.length < stage.rounds) {
-      const follower = await (await profile.tab()).reaches("online");
-      const unread = await follower.unread();
-      // Anywhere between two of the follower's pings.
-      await sleep(randomInt(1000));
-      const start = performance.now();
-      await stop(leader);
-      await sender.send({ dm: nick }, "anyone there?");
-      await becomes(() => follower.unread(), unread + 1);
-      times.push(performance.now() - start);
-      if (!leader.page.isClosed()) await leader.close();
-      leader = follower;
-    }
-    yield [ending, plain(median(times)), atMost(5000, " ms")];
+    const { ours } = await stage.inTurns({ ours: () => takeOver(stop) });
+    yield [ending, plain(median(ours.ms)), atMost(5000, " ms")];
   }
   await leader.close();
 }
