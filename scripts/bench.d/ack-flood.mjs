@@ -55,26 +55,27 @@ async function measure({ profiles, tabs, senders, room }) {
   const statuses = (route) => requests.filter((request) => request.route === route).map(({ status }) => status);
   const acks = requests.filter(({ route }) => route === "POST /api/ack").map(({ at }) => at);
   const queues = await Promise.all(profiles.map((profile) => profile.asPeer.queue()));
-  return {
-    devices: tabs.length,
-    envelopes,
-    "stored on each": Math.min(...(await Promise.all(tabs.map((tab) => tab.unread())))),
-    acks: acks.length,
-    "most in a minute": Math.max(...acks.map((from) => acks.filter((at) => at >= from && at < from + 60_000).length)),
-    "429s": requests.filter(({ status }) => status === 429).length,
-    "probes accepted": statuses(`DELETE /api/blocks/${senders[0].nick}`).filter((status) => status === 204).length,
-    "left at first try": statuses(`POST /api/rooms/${room}/leave`).join() === "204",
-    "still queued": queues.flat().length,
+  const stored = await Promise.all(tabs.map((tab) => tab.unread()));
+  const busiest = Math.max(...acks.map((from) => acks.filter((at) => at >= from && at < from + 60_000).length));
+  const [refused, queued] = [requests.filter(({ status }) => status === 429).length, queues.flat().length];
+  const accepted = statuses(`DELETE /api/blocks/${senders[0].nick}`).filter((status) => status === 204).length;
+  const hasLeft = statuses(`POST /api/rooms/${room}/leave`).join() === "204";
+  const row = {
+    Devices: tabs.length,
+    Envelopes: Math.min(...stored),
+    Acks: acks.length,
+    "Most in a minute": busiest,
+    "429s": refused,
+    "Other writes accepted": `${accepted} of ${PROBES}, ${hasLeft ? "and" : "but not"} leaving a room`,
+    "Left in queues": queued,
   };
+  const isWhole = stored.every((count) => count === envelopes) && queued === 0;
+  return { row, isMet: isWhole && busiest <= 30 + tabs.length && refused === 0 && accepted === PROBES && hasLeft };
 }
 
-const isMet = (row) =>
-  row["stored on each"] === row.envelopes &&
-  row["most in a minute"] <= 30 + row.devices &&
-  row["429s"] + row["still queued"] === 0 &&
-  row["probes accepted"] === PROBES &&
-  row["left at first try"];
-
-const rows = await Promise.all([await prepare(1), await prepare(3)].map(measure));
-printTable(`Acks under a flood of ${seconds} s, ${browserName}`, rows);
-process.exit(rows.every(isMet) ? 0 : 1);
+const results = await Promise.all([await prepare(1), await prepare(3)].map(measure));
+printTable(
+  `Acks under a flood of ${seconds} s, ${browserName}`,
+  results.map(({ row }) => row),
+);
+process.exit(results.every(({ isMet }) => isMet) ? 0 : 1);

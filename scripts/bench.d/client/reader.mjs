@@ -51,13 +51,16 @@ export class Reader {
     this.streamUrl = `${this.proxy.url}/api/events?device=${device}`;
   }
 
-  /** `count` new messages. Without `envelopes`, mail is expected from the server's own queue. */
+  /** `count` new messages, not yet sent. */
   async mail(count, textOf, sources = this.sources) {
     const texts = Array.from({ length: count }, (_, i) => textOf(i));
     return { count, texts, envelopes: await sealAll(sources, count, (i) => texts[i]) };
   }
 
-  /** Times the package from `open()` until `mail` is stored, if so asked in a copy of the database. */
+  /**
+   * Times the package from `open()` until the mail is stored, in its database or in a copy. Mail without `envelopes` is in
+   * the server's queue.
+   */
   async receive({ count, envelopes }, { inCopy = false } = {}) {
     if (envelopes) this.proxy.replay(envelopes);
     const name = inCopy ? `copy ${++this.#copies}` : "bare";
