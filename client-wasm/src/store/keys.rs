@@ -6,16 +6,16 @@ use super::{Edit, Reader, Table, Write};
 use crate::{
     Result,
     model::{Peer, RoomKey},
-    together,
 };
 
 impl Reader {
-    pub async fn peer(&self, nick: Nick) -> Result<Option<Peer>> {
-        self.record(Table::Peers, nick.as_str()).await
-    }
-
     pub async fn peers(&self, nicks: &[Nick]) -> Result<Vec<Option<Peer>>> {
-        together(nicks.iter().map(|nick| self.peer(*nick))).await
+        let requests: Vec<_> = nicks.iter().map(|nick| self.transaction.get(Table::Peers, nick.as_str())).collect();
+        let mut peers = Vec::new();
+        for request in requests {
+            peers.push(request.await?.and_then(|bytes| self.parse(&bytes)));
+        }
+        Ok(peers)
     }
 
     pub async fn room_key(&self, room: RoomId, id: RoomKeyId) -> Result<Option<RoomKey>> {
@@ -40,7 +40,7 @@ impl Edit {
     /// Trusts the changed key of `nick` if `is_meant` says that it is the one the person saw. False otherwise.
     pub async fn trust(&mut self, nick: Nick, is_meant: &dyn Fn(&PublicKey) -> bool) -> Result<bool> {
         self.chats.get(ChatId::Dm(nick)).await?;
-        let Some(mut peer) = self.reader.peer(nick).await? else { return Ok(false) };
+        let Some(mut peer) = self.reader.peers(&[nick]).await?.pop().flatten() else { return Ok(false) };
         if !peer.changed.as_ref().is_some_and(is_meant) {
             return Ok(peer.changed.is_none() && is_meant(&peer.trusted));
         }
