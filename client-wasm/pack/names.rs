@@ -16,8 +16,7 @@ pub fn shorten(module: &mut Module, script: &str) -> String {
         *name = short_names.entry(name.clone()).or_insert(short).clone();
     };
     module.imports.iter_mut().for_each(|import| shorten(&mut import.name));
-    // Only these are sure to mean nothing else in the script.
-    module.exports.iter_mut().filter(|export| export.name.contains('_')).for_each(|export| shorten(&mut export.name));
+    module.exports.iter_mut().for_each(|export| shorten(&mut export.name));
 
     // So that a script still refuses to start a module of another version.
     let namespace = format!("{:x}", long_names.finish() as u32);
@@ -25,9 +24,12 @@ pub fn shorten(module: &mut Module, script: &str) -> String {
     let script = script.replace("\"./bare_client_bg.js\":", &format!("\"{namespace}\":"));
 
     let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
-    let renamed = script.split_inclusive(is_boundary).flat_map(|piece| {
+    let mut renamed = String::new();
+    for piece in script.split_inclusive(is_boundary) {
         let word = piece.trim_end_matches(is_boundary);
-        [short_names.get(word).map_or(word, String::as_str), &piece[word.len()..]]
-    });
-    renamed.collect()
+        // Elsewhere an export's name may mean something else. An import's has a prefix of its own.
+        let short = short_names.get(word).filter(|_| renamed.ends_with("wasm.") || word.starts_with("__wb"));
+        renamed.extend([short.map_or(word, String::as_str), &piece[word.len()..]]);
+    }
+    renamed
 }
