@@ -24,6 +24,7 @@ pub struct Chat {
 
     pub pending: u32,
     pub failed: u32,
+    /// The last of those that show as messages.
     pub last_unsent: Option<Outgoing>,
     /// The time in this device's latest attempt that the server may have accepted.
     pub last_attempt: u64,

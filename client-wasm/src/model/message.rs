@@ -93,6 +93,11 @@ impl Outgoing {
         Content::parse(self.content.as_bytes()).unwrap_or_default()
     }
 
+    /// An edit or a reaction shows as a message only if it has failed.
+    pub fn is_shown(&self) -> bool {
+        self.failure.is_some() || self.content().is_shown()
+    }
+
     pub fn attachment(&self) -> Option<Attachment> {
         self.content().particulars(FILE)
     }

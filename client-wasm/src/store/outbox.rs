@@ -126,17 +126,23 @@ impl Edit {
     /// Puts a failed message at the end of the pending ones. Does nothing for any other key.
     pub async fn retry(&mut self, chat: ChatId, key: MessageId) -> Result<()> {
         self.chats.get(chat).await?;
-        let Some(failed) = self.find_unsent(chat, key).await?.filter(|message| message.failure.is_some()) else {
-            return Ok(());
-        };
+        let failed = self.reader.line(chat, true, u32::MAX).await?.into_iter().find(|message| message.key == key);
+        let Some(failed) = failed else { return Ok(()) };
         let pending = Outgoing { place: self.next_place(chat), failure: None, ..failed.clone() };
         self.replace_unsent(chat, Some(&failed), Some(pending)).await
     }
 
+    /// Its file goes too, and so do its pending amendments, which would give its text away.
     pub async fn discard(&mut self, chat: ChatId, key: MessageId) -> Result<Option<Outgoing>> {
-        let Some(message) = self.find_unsent(chat, key).await? else { return Ok(None) };
-        self.delete_file(chat, Reference { from: self.me, key });
-        self.replace_unsent(chat, Some(&message), None).await.map(|()| Some(message))
+        let (reference, unsent) = (Reference { from: self.me, key }, self.reader.unsent(chat).await?);
+        let Some(message) = unsent.iter().find(|message| message.key == key) else { return Ok(None) };
+        self.delete_file(chat, reference);
+        for other in &unsent {
+            if other.key == key || (!other.is_shown() && other.content().refers_to == Some(reference)) {
+                self.replace_unsent(chat, Some(other), None).await?;
+            }
+        }
+        Ok(Some(message.clone()))
     }
 
     pub(super) async fn claim(&mut self, id: MessageId, claim: Claim) -> Result<()> {
@@ -145,12 +151,10 @@ impl Edit {
         Ok(())
     }
 
+    /// Amendments may follow `last_unsent`. Each took a commit, so the revision is past their places.
     fn next_place(&mut self, chat: ChatId) -> u32 {
-        self.chats.loaded(chat).record().last_unsent.as_ref().map_or(0, |last| last.place + 1)
-    }
-
-    async fn find_unsent(&self, chat: ChatId, key: MessageId) -> Result<Option<Outgoing>> {
-        Ok(self.reader.unsent(chat).await?.into_iter().find(|message| message.key == key))
+        let record = self.chats.loaded(chat).record();
+        record.last_unsent.as_ref().map_or(0, |last| last.place + 1).max(record.revision as u32)
     }
 
     /// Another tab may have sent or discarded it meanwhile.
@@ -175,12 +179,12 @@ impl Edit {
         self.writes.extend(new.iter().map(|new| Write::record(Table::Outbox, row(chat, new), new)));
 
         let last_place = record.last_unsent.as_ref().map(|last| last.place);
-        match (old, new) {
+        match (old, new.filter(Outgoing::is_shown)) {
             (_, Some(new)) if Some(new.place) >= last_place => record.last_unsent = Some(new),
             (Some(old), None) if Some(old.place) == last_place => {
                 let others =
                     if record.pending + record.failed > 0 { self.reader.unsent(chat).await? } else { Vec::new() };
-                record.last_unsent = others.into_iter().rfind(|other| other.place != old.place);
+                record.last_unsent = others.into_iter().rfind(|other| other.place != old.place && other.is_shown());
             }
             _ => {}
         }
