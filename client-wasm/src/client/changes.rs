@@ -26,10 +26,13 @@ pub enum TabMessage {
 impl Client {
     pub(super) async fn commit(&self, edit: Box<Edit>) -> Result<()> {
         let (device, changes_account) = (edit.device(), edit.changes_account());
+        if changes_account {
+            // Before the commit, in case this tab does not outlive it. The others' reads wait for our transaction.
+            self.tell(&TabMessage::Account);
+        }
         let chats = edit.commit().await?;
         self.announce(device, chats);
         if changes_account {
-            self.tell(&TabMessage::Account);
             self.load_session().await?;
         }
         Ok(())

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bare_protocol::{Bytes, Content, ErrorCode, MessageId, TransferId, kinds::HISTORY};
+use bare_protocol::{Bytes, Content, ErrorCode, MessageId, TransferId, kinds::HISTORY, limits::MAX_TRANSFER_PARTS};
 
 use super::{Client, typed};
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 
 /// The wait between looks at the server grows from the first of these to the second while nothing happens.
 const POLL: (u64, u64) = (250, 10_000);
+/// Files stop here, which leaves numbers for the end even if interruptions use some up.
+const LAST_FILE_PART: u32 = MAX_TRANSFER_PARTS - 100;
 
 impl Client {
     pub async fn request_history(&self) -> Result<()> {
@@ -76,6 +78,9 @@ impl Client {
     /// Returns the stage to go to, if the step has not stored its own outcome.
     async fn send_part(&self, transfer: &Transfer) -> Result<Option<Stage>> {
         let mut next = Transfer { part: transfer.part + 1, ..transfer.clone() };
+        if next.part > LAST_FILE_PART {
+            next.cursor.files_from = None;
+        }
         let bundle = self.read().await?.next_bundle(&mut next.cursor).await?;
         (next.stage, next.progress) =
             if bundle.is_empty() { (Stage::Sent, Cursor::WHOLE) } else { (Stage::Sending, next.cursor.progress()) };
@@ -86,6 +91,8 @@ impl Client {
             Ok(reply) if reply.status() == 201 => {}
             // That part is from before an interruption, and may hold less. The same goes again in the next.
             Ok(_) => next = Transfer { part: next.part, ..transfer.clone() },
+            // The end got through before an interruption, and the other device has cleared up.
+            Err(error) if error.is(ErrorCode::NotFound) && next.stage == Stage::Sent => {}
             // Every message has gone, and the files that do not fit stay behind.
             Err(error)
                 if is_over_the_bound(&error) && transfer.cursor.chats.is_empty() && next.stage != Stage::Sent =>
