@@ -107,7 +107,7 @@ impl Edit {
         let Arrival { chat: chat_id, id, key, entry, raw } = arrival;
         if !entry.is_shown()
             && (chat_id, entry.from) == (ChatId::Dm(self.me), self.me)
-            && self.heed_note(id, &entry.content().unwrap_or_default()).await?
+            && self.heed_note(id, &entry).await?
         {
             return Ok(false);
         }

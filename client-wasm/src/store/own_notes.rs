@@ -3,7 +3,7 @@
 //! These notes take effect as they arrive and are not kept, so they show in no chat.
 
 use bare_protocol::{
-    ChatId, Content, MessageId,
+    ChatId, MessageId,
     kinds::{HISTORY, READ, ReadMarker},
     limits::CLOCK_SKEW,
 };
@@ -11,7 +11,7 @@ use bare_protocol::{
 use super::Edit;
 use crate::{
     Result,
-    model::{Stage, Transfer},
+    model::{Entry, Stage, Transfer},
 };
 
 impl Edit {
@@ -34,11 +34,12 @@ impl Edit {
     }
 
     /// For content from oneself to oneself. False if it is no note.
-    pub(super) async fn heed_note(&mut self, id: MessageId, content: &Content) -> Result<bool> {
+    pub(super) async fn heed_note(&mut self, id: MessageId, entry: &Entry) -> Result<bool> {
+        let content = entry.content().unwrap_or_default();
         if let Some(markers) = content.particulars::<Vec<ReadMarker>>(READ) {
             for marker in markers {
                 // `ts` is the server's word, and one far ahead would hide every later message. The id is our own.
-                let ts = marker.ts.min(id.time() + CLOCK_SKEW);
+                let ts = marker.ts.min(entry.ts).min(id.time() + CLOCK_SKEW);
                 self.chats.get(marker.chat).await?.read_elsewhere(ts).await?;
             }
         } else if let Some(asked) = content.particulars(HISTORY) {
