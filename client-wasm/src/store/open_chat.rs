@@ -10,6 +10,9 @@ use crate::{
 
 /// Entries that one transaction of an upgrade looks through.
 const LINKING_SLICE: u32 = 4096;
+/// Amended messages that one edit finds. Each look-up reads all links of its key, of which a hostile sender can make any
+/// number, so after these the whole chat counts as changed.
+const LOOK_UPS: u32 = 4;
 
 pub(super) struct OpenChat {
     reader: Reader,
@@ -17,6 +20,7 @@ pub(super) struct OpenChat {
     pub timeline: Timeline,
     changed: bool,
     last_was_taken: bool,
+    amended: u32,
     scratch: Vec<u8>,
 }
 
@@ -30,7 +34,15 @@ impl OpenChat {
             if let Some((near, row)) = page {
                 timeline.entries.receive(near, row.await?);
             }
-            Ok(Self { reader, record, timeline, changed: false, last_was_taken: false, scratch: Vec::new() })
+            Ok(Self {
+                reader,
+                record,
+                timeline,
+                changed: false,
+                last_was_taken: false,
+                amended: 0,
+                scratch: Vec::new(),
+            })
         })
     }
 
@@ -79,9 +91,13 @@ impl OpenChat {
 
     /// Tells the views that a message reads differently, though its entry is the same.
     pub async fn note_amended(&mut self, message: Reference) -> Result<()> {
-        // Only a clock that was ahead makes a key later than its id, but then the key is no guide.
-        let found = self.timeline.find(message).await?;
-        self.note_changed(found.map_or(message.key, |(id, _)| id.min(message.key)));
+        self.amended += 1;
+        let mut from = MessageId::MIN;
+        if self.amended <= LOOK_UPS {
+            // Only a clock that was ahead makes a key later than its id, but then the key is no guide.
+            from = self.timeline.find(message).await?.map_or(message.key, |(id, _)| id.min(message.key));
+        }
+        self.note_changed(from);
         self.record.amended_until = self.record.amended_until.max(message.key.time());
         Ok(())
     }
