@@ -7,7 +7,7 @@ use bare_protocol::{ChatId, MessageId};
 
 use super::{Client, view::Message};
 use crate::{
-    Result,
+    Result, Set,
     model::{Bearing, Body, Entry, Link},
     store::{Page, Reader, Stretch, record},
     text::Folder,
@@ -29,7 +29,7 @@ pub struct Search {
     runs: Vec<Run>,
     /// The last id of each run that has any left, and its place in `runs`.
     newest: BinaryHeap<(MessageId, usize)>,
-    last_found: Option<MessageId>,
+    found: Set<MessageId>,
 }
 
 /// Entries that have been read and not yet looked at.
@@ -57,7 +57,7 @@ impl Client {
             width: 4,
             runs: Vec::new(),
             newest: BinaryHeap::new(),
-            last_found: None,
+            found: Set::default(),
         }
     }
 }
@@ -103,8 +103,7 @@ impl Search {
             if entry.is_shown() {
                 let message = Message::stored(chat, id, &entry);
                 // A message comes once more for each edit that matches.
-                if (is_edited || self.query.is_in(&message)) && self.last_found.is_none_or(|last| id < last) {
-                    self.last_found = Some(id);
+                if (is_edited || self.query.is_in(&message)) && self.found.insert(id) {
                     found.push(message);
                 }
             } else if let Some(Link { about, bearing: Bearing::Edit(_), .. }) = Link::of(id, &entry)
