@@ -5,6 +5,7 @@
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 
 mod acks;
+mod amendments;
 mod attempts;
 mod chores;
 mod database;
@@ -12,11 +13,13 @@ mod inbox;
 mod known_answers;
 mod known_ids;
 mod link;
+mod location;
 mod outbox;
 mod page;
 #[cfg(not(target_arch = "wasm32"))]
 mod properties;
 mod rig;
+mod search;
 mod tabs;
 mod timeline;
 mod typed;

@@ -4,16 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bare_client::{
     engine::frames::{Frame, Frames},
+    location::without_location,
     model::Chat,
     store::{Excerpt, Page, record},
 };
 use bare_protocol::{Event, MessageId};
 use pollster::block_on;
-use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use crate::rig::{Device, arrival, dm, envelope, id, retry_of, text};
 
 const PEERS: [&str; 2] = ["bob", "carol"];
+/// What the removal of locations looks for.
+const MARKS: &[&[u8]] = &[
+    b"II*\0\x08\0\0\0\x01\0\x25\x88\x04\0\x01\0\0\0\x16\0\0\0",
+    b"MM\0*\0\0\0\x08",
+    b"\xff\xe1\0\x01http://ns.adobe",
+    b"<rdf:RDF",
+    b"</rdf:RDF>",
+    b"\0\0\0\xff\xa9xyz\0\0\0\0+",
+];
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -127,6 +137,15 @@ proptest! {
         }
         prop_assert!(record::decode::<Chat>(&framed(&content)).is_none());
         prop_assert!(record::decode::<Excerpt>(&framed(&content)).is_none());
+    }
+
+    #[test]
+    fn any_bytes_keep_their_length_as_a_photo_and_are_unchanged_as_anything_else(
+        pieces in vec(prop_oneof![vec(0..12_u8, 0..9), vec(any::<u8>(), 0..5), select(MARKS).prop_map(Vec::from)], 0..40),
+    ) {
+        let [photo, other] = [b"\xff\xd8\xff\xe0 and so on", b"only some text"].map(|start| [&start[..], &pieces.concat()].concat());
+        prop_assert_eq!(without_location(photo.clone()).len(), photo.len());
+        prop_assert_eq!(without_location(other.clone()), other);
     }
 
     #[test]

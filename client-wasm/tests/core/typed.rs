@@ -36,6 +36,36 @@ async fn an_invite_is_a_code_or_a_whole_link() {
 }
 
 #[case]
+async fn a_transfer_code_works_however_it_is_typed() {
+    for text in ["01AB-CD10-EFGH-JK1M", " olab cdIO\u{a0}efgh–jkLm\n", "０１ＡＢcd10efghjk1m"] {
+        assert_eq!(typed::transfer_code(text), "01ABCD10EFGHJK1M");
+    }
+}
+
+#[case]
+async fn a_file_name_is_no_path_hides_nothing_and_keeps_its_ending() {
+    let names = [
+        (" Отчёт 2.pdf ", "Отчёт 2.pdf"),
+        ("../../etc/passwd", "passwd"),
+        ("C:\\Users\\a\\b.txt", "b.txt"),
+        ("photo\u{202e}gpj.exe", "photogpj.exe"),
+        ("a\0\r\n\u{85}\u{2067}.txt", "a.txt"),
+        (".profile", ".profile"),
+    ];
+    let nameless = ["", " ", ".", "..", "a/", "a/ .\0."].map(|text| (text, "file"));
+    for (text, name) in names.into_iter().chain(nameless) {
+        assert_eq!(typed::file_name(text), name);
+    }
+    assert_eq!(typed::file_name(&format!("{}.txt", "я".repeat(200))), format!("{}.txt", "я".repeat(125)));
+}
+
+#[case]
+async fn a_reaction_holds_the_longest_emoji_and_no_sentence() {
+    assert_eq!(typed::reaction(" 👩🏽‍❤️‍💋‍👨🏿 ").unwrap().chars().count(), 10);
+    assert!(typed::reaction(&"a".repeat(16)).is_ok() && typed::reaction(&"a".repeat(17)).is_err());
+}
+
+#[case]
 async fn a_password_is_counted_in_its_composed_form() {
     assert_eq!(typed::new_password(&"e\u{301}".repeat(11)).unwrap_err().code, Code::PasswordTooShort);
     assert!(typed::new_password(&"e\u{301}".repeat(12)).is_ok());

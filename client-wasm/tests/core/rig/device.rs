@@ -1,7 +1,7 @@
 use std::{cell::Cell, rc::Rc};
 
 use bare_client::{
-    client::view::Message,
+    client::{Client, view::Message},
     crypto::{KeyMaterial, PrivateJwk, Secrets},
     engine::open,
     model::{Account, Arrival, Chat},
@@ -9,16 +9,29 @@ use bare_client::{
 };
 use bare_protocol::{Bytes, ChatId, DeviceId, MessageId};
 
-use super::{cipher, nick};
+use super::{cipher, host::idle_client, nick};
+
+/// Makes connections to one database.
+type Connector = Box<dyn Fn() -> Box<dyn Database>>;
+
+fn connector() -> Connector {
+    #[cfg(target_arch = "wasm32")]
+    {
+        let name = format!("test-{}", js_sys::Math::random());
+        Box::new(move || Box::new(bare_client::browser::IndexedDb::new(&name)))
+    }
+    #[cfg(not(target_arch = "wasm32"))]
+    {
+        let database = bare_client::store::MemoryDatabase::default();
+        Box::new(move || Box::new(database.clone()))
+    }
+}
 
 /// A new, empty database.
 pub async fn database() -> Box<dyn Database> {
-    #[cfg(target_arch = "wasm32")]
-    let database = bare_client::browser::IndexedDb::new(&format!("test-{}", js_sys::Math::random()));
-    #[cfg(not(target_arch = "wasm32"))]
-    let database = bare_client::store::MemoryDatabase::default();
+    let database = connector()();
     database.open().await.unwrap();
-    Box::new(database)
+    database
 }
 
 /// Alice's store.
@@ -27,6 +40,7 @@ pub struct Device {
     pub account: Account,
     pub secrets: Secrets,
     pub saw_damage: Rc<Cell<bool>>,
+    connect: Connector,
 }
 
 impl Device {
@@ -40,8 +54,9 @@ impl Device {
 
     pub async fn new() -> Self {
         let saw_damage = Rc::new(Cell::new(false));
-        let flag = saw_damage.clone();
-        let store = Store::new(database().await, Rc::new(move || flag.set(true)));
+        let (flag, connect) = (saw_damage.clone(), connector());
+        let store = Store::new(connect(), Rc::new(move || flag.set(true)));
+        store.database().open().await.unwrap();
         let account = Account {
             server: "https://chat.example.org".into(),
             nick: nick("alice"),
@@ -55,7 +70,12 @@ impl Device {
         };
         let secrets = Secrets::import(&Self::keys()).await.unwrap();
         store.sign_in(account.clone(), secrets.clone(), false).await.unwrap();
-        Self { store, account, secrets, saw_damage }
+        Self { store, account, secrets, saw_damage, connect }
+    }
+
+    /// One that reads this store, and has no network.
+    pub async fn client(&self) -> Client {
+        idle_client(&self.account.server, (self.connect)()).await
     }
 
     /// Makes one change and commits it.

@@ -1,6 +1,8 @@
 //! What the cases share: Alice's device, as a bare engine or a bare store, and the messages that reach it.
 
 mod device;
+mod host;
+pub mod photos;
 mod tab;
 
 use bare_client::{crypto::Cipher, engine::open, model::Arrival};
@@ -43,6 +45,11 @@ pub fn text(text: &str) -> String {
 /// The plaintext of a retry, which names its message's key.
 pub fn retry_of(key: MessageId, text: &str) -> String {
     format!(r#"{{"t":"{text}","o":"{key}"}}"#)
+}
+
+/// The plaintext of an edit or a reaction to the message that `author` sent with `key`.
+pub fn amendment(kind: &str, author: &str, key: MessageId, n: u64, text: &str) -> String {
+    format!(r#"{{"t":"","k":"{kind}","re":{{"from":"{author}","key":"{key}"}},"x":{{"n":{n},"text":"{text}"}}}}"#)
 }
 
 pub fn arrival(id: MessageId, from: &str, plaintext: &str) -> Arrival {
