@@ -5,13 +5,14 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use bare_client::{client::view::Message, host::Request};
+use bare_client::{client::view::Message, host::Request, model::Outgoing};
 use bare_protocol::{
-    ChatId, DeviceId, MessageId, Nick, Room, RoomId,
+    ChatId, DeviceId, MessageId, Nick, Reference, Room, RoomId, TransferId,
     api::{DeviceAdded, SendMessage},
+    kinds::{HISTORY, READ, ReadMarker},
 };
 
-use crate::rig::{Tab, route, runtime::note};
+use crate::rig::{Tab, open_own, route, runtime::note, server_time, written};
 
 #[derive(Default)]
 pub struct Ledger(RefCell<Books>);
@@ -20,17 +21,21 @@ pub struct Ledger(RefCell<Books>);
 struct Books {
     devices: BTreeMap<DeviceId, Nick>,
     rooms: BTreeMap<RoomId, Vec<Nick>>,
-    /// By text.
+    /// By text, and amendments by key.
     messages: BTreeMap<String, Typed>,
     attempts: BTreeMap<MessageId, String>,
+    /// Who has had an envelope accepted under each id.
+    senders: BTreeMap<MessageId, BTreeSet<Nick>>,
+    markers: BTreeMap<Nick, Vec<(MessageId, Vec<ReadMarker>)>>,
+    history_requests: Vec<(Nick, TransferId)>,
 }
 
 struct Typed {
     from: Nick,
     device: Option<DeviceId>,
     place: usize,
-    /// `send` has resolved.
-    is_stored: bool,
+    /// Known once `send` has resolved, or it has been attempted.
+    key: Option<MessageId>,
     accepted: Option<Accepted>,
 }
 
@@ -45,16 +50,41 @@ struct Accepted {
 impl Ledger {
     pub fn typed(&self, from: Nick, device: Option<DeviceId>, text: &str) {
         let messages = &mut self.0.borrow_mut().messages;
-        let message = Typed { from, device, place: messages.len(), is_stored: false, accepted: None };
+        let message = Typed { from, device, place: messages.len(), key: None, accepted: None };
         assert!(messages.insert(text.into(), message).is_none(), "{text:?} has been typed before");
     }
 
-    pub fn stored(&self, text: &str) {
-        self.0.borrow_mut().messages.get_mut(text).unwrap().is_stored = true;
+    pub fn stored(&self, text: &str, key: MessageId) {
+        self.0.borrow_mut().messages.get_mut(text).unwrap().key = Some(key);
     }
 
-    pub fn attempted(&self, id: MessageId, text: String) {
-        self.0.borrow_mut().attempts.insert(id, text);
+    pub fn attempted(&self, from: Nick, device: Option<DeviceId>, id: MessageId, message: &Outgoing) {
+        let name = Some(message.content().text).filter(|text| !text.is_empty()).unwrap_or(message.key.to_string());
+        let books = &mut *self.0.borrow_mut();
+        let place = books.messages.len();
+        books.messages.entry(name.clone()).or_insert(Typed { from, device, place, key: None, accepted: None }).key =
+            Some(message.key);
+        books.attempts.insert(id, name);
+    }
+
+    /// What was accepted for a chat, as its sender names that chat.
+    pub fn accepted_in(&self, chat: ChatId) -> Vec<Reference> {
+        let books = self.0.borrow();
+        let typed = books.messages.values().filter(|typed| typed.accepted.as_ref().is_some_and(|it| it.to == chat));
+        typed.filter_map(|typed| Some(Reference { from: typed.from, key: typed.key? })).collect()
+    }
+
+    pub fn was_reused(&self, id: MessageId) -> bool {
+        self.0.borrow().senders.get(&id).is_some_and(|senders| senders.len() > 1)
+    }
+
+    /// Those in each note that an account has sent itself.
+    pub fn markers(&self, nick: Nick) -> Vec<(MessageId, Vec<ReadMarker>)> {
+        self.0.borrow().markers.get(&nick).cloned().unwrap_or_default()
+    }
+
+    pub fn has_asked(&self, nick: Nick, transfer: TransferId) -> bool {
+        self.0.borrow().history_requests.contains(&(nick, transfer))
     }
 
     /// The ids under which typed messages were accepted.
@@ -90,9 +120,21 @@ impl Ledger {
         let (books, name, device) = (self.0.borrow(), &tab.name, tab.account().unwrap().device);
 
         let (mut texts, mut latest) = (BTreeSet::new(), BTreeMap::new());
+        for (_, id, entry) in tab.disk.audit.entries().iter().filter(|it| it.2.from != hostile && !it.2.is_shown()) {
+            let key = entry.reference(*id).unwrap().key.to_string();
+            let accepted = books.messages.get(&key).and_then(|typed| typed.accepted.as_ref());
+            let is_for_it = accepted.is_some_and(|it| it.ids.contains(id) && it.readers.contains(&tab.nick));
+            assert!(is_for_it, "check 1: {name} keeps {entry:?}, which was not accepted for it");
+            texts.insert(key);
+        }
         for message in &shown {
-            let text = message.text.as_ref().unwrap_or_else(|| panic!("check 1: {name} cannot read {message:?}"));
-            assert!(texts.insert(text), "check 1: {name} shows {text:?} twice");
+            if message.amends.is_some() {
+                assert_eq!(message.reason, Some("not_member"), "check 1: {name} fails {message:?}");
+                texts.insert(message.key.to_string());
+                continue;
+            }
+            let text = written(message).unwrap_or_else(|| panic!("check 1: {name} cannot read {message:?}"));
+            assert!(texts.insert(text.clone()), "check 1: {name} shows {text:?} twice");
             let typed = &books.messages[text];
             if typed.is_refused_here(device, message) {
                 continue;
@@ -106,10 +148,10 @@ impl Ledger {
             }
         }
         for (text, typed) in &books.messages {
-            let is_owed = (typed.is_stored && typed.device == Some(device))
+            let is_owed = (typed.key.is_some() && typed.device == Some(device))
                 || typed.accepted.as_ref().is_some_and(|accepted| accepted.owed.contains(&device));
-            let is_deleted =
-                typed.accepted.iter().flat_map(|it| &it.ids).any(|id| tab.disk.audit.may_have_deleted(*id));
+            let mut ids = typed.accepted.iter().flat_map(|it| &it.ids).chain(&typed.key);
+            let is_deleted = ids.any(|id| tab.disk.audit.may_have_deleted(*id));
             assert!(!is_owed || texts.contains(text) || is_deleted, "check 1: {name} has lost {text:?}");
         }
     }
@@ -132,7 +174,16 @@ impl Books {
     }
 
     fn accept(&mut self, from: Nick, request: SendMessage) {
-        let (id, to) = (request.id.valid().unwrap(), request.to.valid().unwrap().0);
+        let (id, to) = (request.id.clone().valid().unwrap(), request.to.clone().valid().unwrap().0);
+        self.senders.entry(id).or_default().insert(from);
+        if let Some(note) = (to == ChatId::Dm(from)).then(|| open_own(from, &request)).flatten() {
+            self.history_requests.extend(note.particulars(HISTORY).map(|transfer| (from, transfer)));
+            if let Some(mut markers) = note.particulars::<Vec<ReadMarker>>(READ) {
+                // Nobody has read what is yet to be sent.
+                markers.iter_mut().for_each(|marker| marker.ts = marker.ts.min(server_time()));
+                self.markers.entry(from).or_default().push((id, markers));
+            }
+        }
         let Some((text, typed)) = self.attempts.get(&id).and_then(|text| Some((text, self.messages.get_mut(text)?)))
         else {
             return;

@@ -1,4 +1,4 @@
-//! Check 5: how often acks leave.
+//! Check 5: how often acks and read markers leave.
 
 use std::{
     cell::{Cell, RefCell},
@@ -8,6 +8,7 @@ use std::{
 use crate::rig::{MINUTE, SECOND, runtime::now};
 
 const LEAST_INTERVAL: u64 = 2 * SECOND;
+const MARKER_INTERVAL: u64 = 10 * SECOND;
 const HALF_THE_BUCKET: usize = 30;
 
 /// What one tab has been told, and when it last acknowledged.
@@ -16,6 +17,7 @@ pub struct TabPace {
     term: Cell<u32>,
     interval: Cell<u64>,
     last_ack: Cell<Option<u64>>,
+    last_marker: Cell<Option<u64>>,
 }
 
 impl TabPace {
@@ -26,6 +28,12 @@ impl TabPace {
     pub fn begin_term(&self) {
         self.term.set(self.term() + 1);
         self.told_anew();
+        self.last_marker.take();
+    }
+
+    pub fn check_marker(&self) {
+        let gap = self.last_marker.replace(Some(now())).map_or(u64::MAX, |last| now() - last);
+        assert!(gap >= MARKER_INTERVAL, "check 5: a tab waits {gap} ms between read markers");
     }
 
     /// By the reply to an ack that left in this term.

@@ -6,20 +6,21 @@ use std::{
 };
 
 use bare_client::{
-    model::{Body, Entry},
+    model::{Body, Entry, Outgoing, Stage},
     store::{End, Page, Reader, Span, Table, Transaction, Write},
 };
 use bare_protocol::{ChatId, Content, MessageId, Nick};
 
-use crate::rig::at_once;
+use super::{Ledger, unread::Unread};
+use crate::rig::{at_once, runtime::now};
 
 #[derive(Default)]
 pub struct StorageAudit {
     /// Set while an archive is merged, whose messages are not unread.
     pub importing: Cell<bool>,
     seen: RefCell<Seen>,
-    /// The text behind each attempt's id.
-    attempts: RefCell<BTreeMap<MessageId, String>>,
+    /// The message behind each attempt's id.
+    attempts: RefCell<BTreeMap<MessageId, Outgoing>>,
 }
 
 #[derive(Default)]
@@ -27,20 +28,28 @@ struct Seen {
     chats: BTreeMap<ChatId, SeenChat>,
     /// Every id that a timeline has ever held.
     ids: BTreeSet<MessageId>,
-    /// The ids and keys of what the person has asked to delete.
+    /// The ids and keys of what the person has asked to delete, and of the amendments that went with it.
     deleted: BTreeSet<MessageId>,
+    notes: BTreeSet<MessageId>,
+    /// When it stored its first entry. Markers from before may have gone out while the server did not know it.
+    since: Option<u64>,
 }
 
 #[derive(Default)]
 struct SeenChat {
     entries: BTreeMap<MessageId, Entry>,
     keys: BTreeSet<(Nick, MessageId)>,
-    reading: u32,
-    since_reading: BTreeSet<MessageId>,
+    unsent: Vec<Outgoing>,
+    unread: Unread,
 }
 
-/// The chats that a commit changes, and whether it changes their timelines.
-pub struct Touched(BTreeMap<ChatId, bool>);
+/// What a commit changes.
+#[derive(Default)]
+pub struct Touched {
+    /// With whether it changes their timelines.
+    chats: BTreeMap<ChatId, bool>,
+    account: bool,
+}
 
 impl StorageAudit {
     pub fn forget(&self) {
@@ -55,63 +64,91 @@ impl StorageAudit {
         self.seen.borrow().deleted.contains(&id)
     }
 
-    pub fn text_of_attempt(&self, id: MessageId) -> Option<String> {
+    pub fn attempt(&self, id: MessageId) -> Option<Outgoing> {
         self.attempts.borrow().get(&id).cloned()
+    }
+
+    /// Of every chat, hidden ones too.
+    pub fn entries(&self) -> Vec<(ChatId, MessageId, Entry)> {
+        let seen = self.seen.borrow();
+        let all =
+            seen.chats.iter().flat_map(|(chat, it)| it.entries.iter().map(|(id, entry)| (*chat, *id, entry.clone())));
+        all.collect()
+    }
+
+    /// Check 4, once the account's devices have settled: nothing that was read on `other` is unread here.
+    pub fn check_reads_of(&self, other: &Self, name: &str) {
+        let (seen, other) = (self.seen.borrow(), other.seen.borrow());
+        for (id, chat) in &seen.chats {
+            let there = other.chats.get(id).map(|chat| &chat.unread).filter(|there| Some(there.read_at) > seen.since);
+            let read = there.map_or(0, |there| there.read_here);
+            let behind = chat.unread.among(&chat.entries).find(|(_, entry)| entry.ts <= read);
+            assert!(behind.is_none(), "check 4: {name} counts {behind:?}, which was read on another device");
+        }
     }
 
     pub fn check_ack(&self, rows: &dyn Transaction, ids: &[String]) {
         // A malformed envelope is acknowledged without being stored.
         let ids = ids.iter().filter_map(|id| id.parse().ok());
         for id in ids.filter(|id| !self.seen.borrow().ids.contains(id)) {
-            let row = at_once(rows.seek(Table::Ids, Span::under("", &id.to_string()), End::First)).unwrap();
-            let is_known = row.is_some_and(|(_, bytes)| Page::decode(bytes).is_ok_and(|page| page.get(id).is_some()));
-            assert!(is_known, "check 3: {id} is acknowledged before its commit");
+            assert!(!claims(rows, id).is_empty(), "check 3: {id} is acknowledged before its commit");
         }
     }
 
     pub fn touched_by(&self, writes: &[Write]) -> Touched {
-        let mut chats = BTreeMap::new();
+        let mut touched = Touched::default();
         for write in writes {
             match write {
                 Write::Put(table @ (Table::Chats | Table::Timelines), key, _)
                 | Write::Delete(table @ (Table::Chats | Table::Timelines), key) => {
                     let chat = key.split('|').next().unwrap().parse().unwrap();
-                    *chats.entry(chat).or_default() |= *table == Table::Timelines;
+                    *touched.chats.entry(chat).or_default() |= *table == Table::Timelines;
                 }
+                Write::Put(Table::Meta, key, _) => touched.account |= key == "account",
                 Write::Clear(_) => self.forget(),
                 _ => {}
             }
         }
-        Touched(chats)
+        touched
     }
 
-    pub fn review(&self, stored: &Reader, Touched(chats): Touched) {
-        let seen = &mut *self.seen.borrow_mut();
-        for (id, timeline_changed) in chats {
+    pub fn review(&self, stored: &Reader, rows: &dyn Transaction, ledger: &Ledger, mut touched: Touched) {
+        let Some(account) = at_once(stored.account()).unwrap() else { return assert!(touched.chats.is_empty()) };
+        let (seen, me) = (&mut *self.seen.borrow_mut(), account.nick);
+        if let Some(heard) = account.transfer.filter(|transfer| transfer.stage == Stage::Heard) {
+            assert!(ledger.has_asked(me, heard.id), "check 10: {me} heeds someone else's request for history");
+        }
+        let mut has_note = false;
+        for (id, markers) in ledger.markers(me) {
+            // A note is not kept, but its key is claimed once it has been read.
+            if !seen.notes.contains(&id) && claims(rows, id).contains(&b'|') {
+                has_note = seen.notes.insert(id);
+                for marker in markers {
+                    let read = &mut seen.chats.entry(marker.chat).or_default().unread.read_elsewhere;
+                    *read = marker.ts.max(*read);
+                    touched.chats.entry(marker.chat).or_default();
+                }
+            }
+        }
+        for (id, timeline_changed) in touched.chats {
             let record = at_once(stored.chat(id)).unwrap();
             let mut chat = seen.chats.remove(&id).unwrap_or_default();
-            if std::mem::replace(&mut chat.reading, record.reading) != record.reading {
-                chat.since_reading.clear();
-            }
+            chat.unread.note_reading(&record, &chat.entries, has_note);
             if timeline_changed {
-                let me = at_once(stored.account()).unwrap().expect("history has an owner").nick;
                 let added = seen.compare(&mut chat, entries(stored, id));
-                let is_news = |id: &MessageId| chat.entries[id].from != me && !self.importing.get();
-                chat.since_reading.extend(added.into_iter().filter(is_news));
+                // A part of a transfer commits together with the account's record.
+                let is_merged = |entry: &Entry| self.importing.get() || (touched.account && entry.unread_in.is_none());
+                let is_news = |id: &MessageId| chat.entries[id].from != me && !is_merged(&chat.entries[id]);
+                chat.unread.arrived.extend(added.into_iter().filter(is_news));
             }
-            let is_shown = |id: &&MessageId| {
-                chat.entries.get(id).is_some_and(|entry| entry.is_shown() && entry.ts >= record.read_before)
-            };
-            let recount = chat.since_reading.iter().filter(is_shown).count();
-            assert_eq!(record.unread as usize, recount, "check 4: the unread count of {id} is not a recount");
-            seen.chats.insert(id, chat);
+            chat.unread.check(&record, &chat.entries);
 
-            let oldest = if record.pending > 0 { at_once(stored.next_pending(id)).unwrap() } else { None };
-            if let Some(message) = oldest.filter(|message| message.attempt.is_some()) {
-                self.attempts
-                    .borrow_mut()
-                    .insert(message.id(), Content::parse(message.content.as_bytes()).unwrap().text);
+            if record.pending + record.failed > 0 || !chat.unsent.is_empty() {
+                seen.compare_unsent(&mut chat, me, at_once(stored.unsent(id)).unwrap());
             }
+            let attempted = chat.unsent.iter().filter(|message| message.attempt.is_some());
+            self.attempts.borrow_mut().extend(attempted.map(|message| (message.id(), message.clone())));
+            seen.chats.insert(id, chat);
         }
     }
 }
@@ -130,6 +167,7 @@ impl Seen {
                 ),
                 None => {
                     assert!(self.ids.insert(id), "check 2: the id {id} is stored a second time, as {entry:?}");
+                    self.since.get_or_insert(now());
                     added.push(id);
                 }
             }
@@ -140,10 +178,33 @@ impl Seen {
         }
         for (id, entry) in std::mem::replace(&mut chat.entries, entries) {
             // Repair removes a placeholder that turns out to be a retry.
-            assert!(self.deleted.contains(&id) || is_unreadable(&entry), "check 2: {id} vanishes: {entry:?}");
+            let may_go = is_unreadable(&entry) || self.is_deleted(id, &entry.content().unwrap_or_default());
+            assert!(may_go, "check 2: {id} vanishes: {entry:?}");
         }
         added
     }
+
+    fn compare_unsent(&mut self, chat: &mut SeenChat, me: Nick, unsent: Vec<Outgoing>) {
+        let keys: BTreeSet<_> = unsent.iter().map(|message| message.key).collect();
+        for before in std::mem::replace(&mut chat.unsent, unsent) {
+            let is_kept = keys.contains(&before.key) || chat.keys.contains(&(me, before.key));
+            assert!(is_kept || self.is_deleted(before.key, &before.content()), "check 1: {before:?} is never sent");
+        }
+    }
+
+    /// An amendment goes with its target.
+    fn is_deleted(&mut self, id: MessageId, content: &Content) -> bool {
+        if content.refers_to.is_some_and(|target| content.text.is_empty() && self.deleted.contains(&target.key)) {
+            self.deleted.extend([id, content.key.unwrap_or(id)]);
+        }
+        self.deleted.contains(&id)
+    }
+}
+
+/// The stored uses of an id.
+pub fn claims(rows: &dyn Transaction, id: MessageId) -> Vec<u8> {
+    let row = at_once(rows.seek(Table::Ids, Span::under("", &id.to_string()), End::First)).unwrap();
+    row.and_then(|(_, bytes)| Some(Page::decode(bytes).ok()?.get(id)?.to_vec())).unwrap_or_default()
 }
 
 /// Hidden ones too.

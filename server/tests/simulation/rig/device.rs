@@ -7,7 +7,7 @@ use std::{
 
 use bare_client::{
     host::{Request, Signal},
-    model::{Account, Chat},
+    model::{Account, Chat, Stage},
 };
 use bare_protocol::{
     Nick,
@@ -90,9 +90,13 @@ impl Device {
         if !is_empty(Some(account.device)) || !is_empty(None) {
             return Some("its queue");
         }
+        if account.transfer.is_some_and(|it| matches!(it.stage, Stage::Heard | Stage::Sending | Stage::Receiving)) {
+            return Some("a transfer");
+        }
         self.chats().iter().find_map(|chat| match chat {
             Chat { pending: 1.., .. } => Some("its outbox"),
             Chat { repair_from: Some(_), .. } => Some("a repair"),
+            Chat { read_to_share: Some(_), .. } => Some("a read marker"),
             _ => owes_rekey(chat).then_some("a rekey"),
         })
     }
@@ -114,24 +118,26 @@ impl Device {
                 }
                 self.pace.check_ack(&self.name, &page.pace, page.holds_lock(), self.relay.started.get());
             }
-            "POST messages" => {
-                let request: SendMessage = serde_json::from_str(body).unwrap();
-                let id = request.id.clone().valid().unwrap();
-                match self.disk.audit.text_of_attempt(id) {
-                    Some(text) => self.relay.ledger.attempted(id, text),
-                    // Only a note to one's own devices goes past the outbox.
-                    None => {
-                        let kind = open_own(self.nick, &request).and_then(|note| note.kind);
-                        assert!(
-                            matches!(kind.as_deref(), Some(READ | HISTORY)),
-                            "{id} is not stored before its request"
-                        );
-                        assert!(request.quiet, "the note {id} is not quiet");
-                    }
-                }
-            }
+            "POST messages" => self.check_message(page, &serde_json::from_str(body).unwrap()),
             _ => {}
         }
+    }
+
+    fn check_message(&self, page: &Page, request: &SendMessage) {
+        let id = request.id.clone().valid().unwrap();
+        let content = if let Some(message) = self.disk.audit.attempt(id) {
+            self.relay.ledger.attempted(self.nick, self.account().map(|account| account.device), id, &message);
+            message.content()
+        } else {
+            // Only a note to one's own devices goes past the outbox.
+            let note = open_own(self.nick, request).unwrap_or_default();
+            match note.kind.as_deref() {
+                Some(READ) => page.pace.check_marker(),
+                kind => assert_eq!(kind, Some(HISTORY), "{id} is not stored before its request"),
+            }
+            note
+        };
+        assert_eq!(request.quiet, content.text.is_empty(), "check 5: {content:?} is wrong about raising a push");
     }
 
     fn signal(&self, signal: &Signal) {

@@ -16,11 +16,12 @@ use bare_client::{
 use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 
 use super::{
+    contains,
     page::Page,
     relay::at_once,
     runtime::{after_poll, between, chance, note, sleep, spawn},
 };
-use crate::checks::StorageAudit;
+use crate::checks::{Ledger, StorageAudit};
 
 #[derive(Default)]
 pub struct Disk {
@@ -40,11 +41,22 @@ pub struct Disk {
 impl Disk {
     /// What is committed. `None` once the database has been deleted.
     pub fn inspect(&self) -> Option<Reader> {
-        at_once(Store::new(Box::new(self.memory.clone()), Rc::new(|| panic!("stored data is damaged"))).read()).ok()
+        at_once(self.store().read()).ok()
+    }
+
+    /// What is written through this takes no time, and no tab hears of it.
+    pub fn store(&self) -> Store {
+        Store::new(Box::new(self.memory.clone()), Rc::new(|| panic!("stored data is damaged")))
     }
 
     pub fn rows(&self) -> Option<Box<dyn Transaction>> {
         at_once(self.memory.begin(Access::Read)).ok()
+    }
+
+    /// Whether any row has these bytes in it.
+    pub fn holds(&self, piece: &[u8]) -> bool {
+        let rows = |table| at_once(self.rows().unwrap().values(table, Span::under("", ""), u32::MAX)).unwrap();
+        Table::ALL.into_iter().flat_map(rows).any(|row| contains(&row, piece))
     }
 
     pub fn erase(&self) {
@@ -56,11 +68,11 @@ impl Disk {
         sleep(1 + between(0..=self.slowness.get())).await;
     }
 
-    fn apply(&self, writes: Vec<Write>) {
+    fn apply(&self, writes: Vec<Write>, ledger: &Ledger) {
         let touched = self.audit.touched_by(&writes);
         at_once(self.rows().expect("a transaction's database is there").commit(writes)).unwrap();
         self.commits.set(self.commits.get() + 1);
-        self.audit.review(&self.inspect().unwrap(), touched);
+        self.audit.review(&self.inspect().unwrap(), &*self.rows().unwrap(), ledger, touched);
     }
 }
 
@@ -151,7 +163,7 @@ impl Transaction for Turn {
             let aborts = chance(disk.aborts.get()) || (page.process.is_dead() && chance(50));
             note(format_args!("{} {} {} rows", page.name, if aborts { "aborts" } else { "commits" }, writes.len()));
             if !aborts {
-                disk.apply(writes);
+                disk.apply(writes, &page.device.relay.ledger);
             }
             drop(turn);
             if page.survives_effect() {

@@ -9,6 +9,7 @@
 //! assert_eq!(bob.texts(dm("alice")), ["hello"]);
 //! ```
 
+mod conversation;
 mod device;
 mod disk;
 mod lock;
@@ -25,9 +26,10 @@ mod world;
 use bare_protocol::{ChatId, Nick};
 
 pub use self::{
+    conversation::{bytes_for, written},
     device::Device,
     network::Fate,
-    peer::{AUTH_KEY, Peer, blob, fresh_id, keys_of, random},
+    peer::{AUTH_KEY, Peer, blob, fresh_id, keys_of, open_own, random},
     relay::{URL, at_once, header, route, server_time},
     screen::Timeline,
     tab::{Room, Tab},
@@ -41,6 +43,10 @@ pub const DAY: u64 = 24 * HOUR;
 
 pub fn nick(name: &str) -> Nick {
     name.parse().unwrap()
+}
+
+fn contains(bytes: &[u8], piece: &[u8]) -> bool {
+    bytes.windows(piece.len()).any(|window| window == piece)
 }
 
 pub fn dm(name: &str) -> ChatId {

@@ -15,7 +15,8 @@ use bare_server::{Body, Response};
 use tokio::sync::oneshot;
 
 use super::{
-    relay::{Answer, Relay, route},
+    contains,
+    relay::{Answer, Relay, payload, route},
     runtime::{between, chance, note, now, sleep, spawn},
     wire::{Condition, Wire},
 };
@@ -134,6 +135,13 @@ impl Network {
 
     pub fn calls(&self, route: &str) -> Vec<Rc<Call>> {
         self.calls.borrow().iter().filter(|call| call.route.starts_with(route)).cloned().collect()
+    }
+
+    /// Whether any request had these bytes in its address or body.
+    pub fn has_sent(&self, piece: &[u8]) -> bool {
+        self.calls("")
+            .iter()
+            .any(|call| contains(call.route.as_bytes(), piece) || contains(payload(&call.request), piece))
     }
 
     pub fn statuses(&self, route: &str) -> Vec<u16> {

@@ -8,7 +8,7 @@ use std::{
 
 use bare_client::client::{
     Window,
-    view::{ChatSummary, Message, Splice, Status, Update},
+    view::{ChatSummary, Message, Splice, Status, Transfer, Update, Upload},
 };
 use bare_protocol::{ChatId, DeviceId};
 use tokio::sync::Notify;
@@ -21,6 +21,10 @@ pub struct Screen {
     /// Every one so far.
     pub statuses: RefCell<Vec<Rc<Status>>>,
     pub chats: RefCell<BTreeMap<ChatId, ChatSummary>>,
+    pub order: RefCell<Vec<ChatId>>,
+    pub transfer: RefCell<Option<Transfer>>,
+    /// Every report so far.
+    pub uploads: RefCell<Vec<Upload>>,
     /// The texts of the messages that were reported as new.
     pub announced: RefCell<Vec<String>>,
     pub updates: Cell<u32>,
@@ -35,11 +39,14 @@ impl Screen {
             Update::Account(account) => {
                 self.device.set(account.map(|account| account.device_id));
                 self.chats.take();
+                self.order.take();
                 timelines.iter().for_each(|timeline| timeline.stale.notify_one());
             }
-            Update::Upload(_) | Update::Transfer(_) => {}
+            Update::Upload(upload) => self.uploads.borrow_mut().push(upload),
+            Update::Transfer(transfer) => drop(self.transfer.replace(transfer)),
             Update::Status(status) => self.statuses.borrow_mut().push(status.into()),
             Update::Chats(chats) => {
+                self.order.replace(chats.order);
                 for chat in chats.changed {
                     timelines.iter().filter(|it| it.chat == chat.id).for_each(|it| it.stale.notify_one());
                     self.chats.borrow_mut().insert(chat.id, chat);
@@ -56,13 +63,14 @@ impl Screen {
 pub struct Timeline {
     pub chat: ChatId,
     pub messages: RefCell<Vec<Message>>,
+    pub has_newer: Cell<bool>,
     pub(super) window: Window,
     stale: Notify,
 }
 
 impl Timeline {
     pub(super) fn new(chat: ChatId, window: Window) -> Self {
-        Self { chat, window, messages: RefCell::default(), stale: Notify::new() }
+        Self { chat, window, messages: RefCell::default(), has_newer: Cell::default(), stale: Notify::new() }
     }
 
     pub(super) async fn follow(self: Rc<Self>) {
@@ -77,7 +85,8 @@ impl Timeline {
         }
     }
 
-    pub(super) fn apply(&self, Splice { before, from, to, after, .. }: Splice) {
+    pub(super) fn apply(&self, Splice { before, from, to, after, has_newer }: Splice) {
+        self.has_newer.set(has_newer);
         self.messages.replace_with(|old| before.into_iter().chain(old.drain(from..to)).chain(after).collect());
     }
 }

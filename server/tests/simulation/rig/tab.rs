@@ -11,7 +11,7 @@ use bare_client::{
     engine::Connection,
     host::Signal,
 };
-use bare_protocol::{ChatId, Content, RoomId};
+use bare_protocol::{ChatId, Content, MessageId, RoomId};
 use tokio::sync::mpsc::unbounded_channel;
 
 use super::{
@@ -97,12 +97,22 @@ impl Tab {
     }
 
     pub fn start_saying(&self, chat: ChatId, text: &str) -> Outcome<Message> {
+        let content = Content { text: text.into(), ..Content::default() };
+        self.start_typing(chat, text, async move |client| client.send(chat, content).await)
+    }
+
+    /// Enters in the ledger the message that `send` stores.
+    pub(super) fn start_typing(
+        &self,
+        chat: ChatId,
+        text: &str,
+        send: impl AsyncFnOnce(&Client) -> Result<Message> + 'static,
+    ) -> Outcome<Message> {
         let (tab, text) = (self.clone(), text.to_owned());
         self.start(async move |client| {
             note(format_args!("{} types {text:?} in {chat}", tab.page.name));
             tab.relay.ledger.typed(tab.nick, tab.screen.device.get(), &text);
-            let content = Content { text: text.clone(), ..Content::default() };
-            client.send(chat, content).await.inspect(|_| tab.relay.ledger.stored(&text))
+            send(client).await.inspect(|message| tab.relay.ledger.stored(&text, message.key))
         })
     }
 
@@ -141,7 +151,11 @@ impl Tab {
 
     /// Keeps a live view of the chat, as an application does.
     pub fn watch(&self, chat: ChatId) -> Rc<Timeline> {
-        let timeline = Rc::new(Timeline::new(chat, self.client.window(chat, None)));
+        self.watch_around(chat, None)
+    }
+
+    pub fn watch_around(&self, chat: ChatId, id: Option<MessageId>) -> Rc<Timeline> {
+        let timeline = Rc::new(Timeline::new(chat, self.client.window(chat, id)));
         self.screen.timelines.borrow_mut().push(timeline.clone());
         self.page.process.spawn(Box::pin(timeline.clone().follow()));
         timeline
@@ -150,6 +164,11 @@ impl Tab {
     pub fn load_older(&self, timeline: &Rc<Timeline>) {
         let timeline = timeline.clone();
         self.call(async move |_| timeline.window.load_older().await.map(|splice| timeline.apply(splice))).unwrap();
+    }
+
+    pub fn load_newer(&self, timeline: &Rc<Timeline>) {
+        let timeline = timeline.clone();
+        self.call(async move |_| timeline.window.refresh(true).await.map(|splice| timeline.apply(splice))).unwrap();
     }
 
     /// All of it, with notices.
@@ -181,6 +200,11 @@ impl Tab {
 
     pub fn unread(&self, chat: ChatId) -> u32 {
         self.screen.chats.borrow().get(&chat).map_or(0, |chat| chat.unread)
+    }
+
+    /// As the list of chats shows it.
+    pub fn last(&self, chat: ChatId) -> Option<Message> {
+        self.screen.chats.borrow().get(&chat)?.last.clone()
     }
 
     pub fn status(&self) -> Rc<Status> {

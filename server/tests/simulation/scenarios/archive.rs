@@ -1,33 +1,10 @@
 //! History as one encrypted file.
 
-use std::{future::ready, rc::Rc};
-
-use bare_client::{Code, client::Import};
+use bare_client::Code;
 use serde_json::to_string;
 
 use super::numbered;
 use crate::rig::{Fate, MINUTE, Tab, World, dm};
-
-fn export(tab: &Tab) -> Vec<u8> {
-    let read_all = tab.call(async |client| {
-        let (mut export, mut file) = (client.export().await?, Vec::new());
-        while let Some(chunk) = export.next().await? {
-            file.extend(chunk);
-        }
-        Ok(file)
-    });
-    read_all.unwrap()
-}
-
-fn import(tab: &Tab, file: &[u8]) -> Result<u32, Code> {
-    let (file, size) = (Rc::<[u8]>::from(file), file.len() as u64);
-    let slice = move |from: u64, to: u64| file[from.min(size) as usize..to.min(size) as usize].to_vec();
-    let read = Box::new(move |from, to| Box::pin(ready(Ok(slice(from, to)))) as _);
-    tab.disk.audit.importing.set(true);
-    let added = tab.call(async move |client| client.import(Import { size, read, on_progress: Box::new(drop) }).await);
-    tab.disk.audit.importing.set(false);
-    added.map_err(|error| error.code)
-}
 
 /// Bob's device, with three messages in two chats.
 fn small_history(world: &World) -> Tab {
@@ -49,10 +26,10 @@ fn an_archive_brings_all_history_to_a_new_device_and_none_of_it_is_unread() {
     numbered(&"x".repeat(3000), 200).iter().for_each(|text| drop(alice.say(room.chat, text)));
     world.settle();
     old.leave(room).unwrap();
-    let (file, new) = (export(&old), world.join("bob"));
+    let (file, new) = (old.export(), world.join("bob"));
     world.settle();
 
-    assert!(import(&new, &file).unwrap() >= 203);
+    assert!(new.import(&file).unwrap() >= 203);
     assert!(!file.windows(10).any(|bytes| bytes == b"from alice"));
     for chat in [dm("alice"), dm("carol"), room.chat] {
         assert!(to_string(&new.history(chat)).unwrap() == to_string(&old.history(chat)).unwrap());
@@ -63,10 +40,10 @@ fn an_archive_brings_all_history_to_a_new_device_and_none_of_it_is_unread() {
 #[test]
 fn importing_twice_adds_nothing_and_revives_nothing() {
     let world = World::new();
-    let (file, new) = (export(&small_history(&world)), world.join("bob"));
-    assert_eq!(import(&new, &file), Ok(3));
+    let (file, new) = (small_history(&world).export(), world.join("bob"));
+    assert_eq!(new.import(&file), Ok(3));
     new.start_deleting(&new.history(dm("carol"))[0]).wait().unwrap();
-    assert_eq!(import(&new, &file), Ok(0));
+    assert_eq!(new.import(&file), Ok(0));
     assert_eq!((new.texts(dm("alice")).len(), new.texts(dm("carol")).len()), (2, 0));
 }
 
@@ -78,8 +55,8 @@ fn an_unreadable_message_in_an_archive_is_repaired_after_the_import() {
     world.peer("alice").say(dm("bob"), "hello");
     world.run(MINUTE);
     old.go_offline();
-    let (file, new) = (export(&old), world.join("bob"));
-    assert_eq!(import(&new, &file), Ok(1));
+    let (file, new) = (old.export(), world.join("bob"));
+    assert_eq!(new.import(&file), Ok(1));
     world.run(MINUTE);
     assert_eq!(new.texts(dm("alice")), ["hello"]);
 }
@@ -87,21 +64,21 @@ fn an_unreadable_message_in_an_archive_is_repaired_after_the_import() {
 #[test]
 fn an_archive_that_is_cut_altered_or_extended_anywhere_is_refused_whole() {
     let world = World::new();
-    let (file, new) = (export(&small_history(&world)), world.join("bob"));
+    let (file, new) = (small_history(&world).export(), world.join("bob"));
     for at in 0..file.len() {
         let mut altered = file.clone();
         altered[at] ^= 1;
-        assert_eq!(import(&new, &altered), Err(Code::ArchiveDamaged), "altered at {at}");
-        assert_eq!(import(&new, &file[..at]), Err(Code::ArchiveDamaged), "cut at {at}");
+        assert_eq!(new.import(&altered), Err(Code::ArchiveDamaged), "altered at {at}");
+        assert_eq!(new.import(&file[..at]), Err(Code::ArchiveDamaged), "cut at {at}");
     }
-    assert_eq!(import(&new, &[&file[..], &[0]].concat()), Err(Code::ArchiveDamaged));
+    assert_eq!(new.import(&[&file[..], &[0]].concat()), Err(Code::ArchiveDamaged));
     assert!(new.chats().is_empty());
 }
 
 #[test]
 fn another_accounts_archive_is_refused() {
     let world = World::new();
-    let (file, dave) = (export(&small_history(&world)), world.join("dave"));
-    assert_eq!(import(&dave, &file), Err(Code::ArchiveOtherAccount));
+    let (file, dave) = (small_history(&world).export(), world.join("dave"));
+    assert_eq!(dave.import(&file), Err(Code::ArchiveOtherAccount));
     assert!(dave.chats().is_empty());
 }

@@ -4,16 +4,20 @@ mod absence;
 mod adr017;
 mod adr034;
 mod adr063;
+mod amendments;
 mod archive;
 mod connection;
 mod delivery;
+mod files;
 mod lying_server;
+mod read_markers;
 mod repair;
 mod rooms;
 mod sending;
 mod storage;
 mod tabs;
 mod timelines;
+mod transfer;
 
 /// `m0`, `m1` and so on.
 fn numbered(prefix: &str, count: usize) -> Vec<String> {

@@ -98,3 +98,48 @@ fn windows_in_two_tabs_follow_late_arrivals_deletions_and_sends_in_any_order() {
         }
     }
 }
+
+#[test]
+fn a_window_around_a_message_stays_there_follows_changes_and_reaches_both_ends() {
+    let world = World::with(|settings| settings.rate_limits = false);
+    let (alice, bob) = (world.peer("alice"), world.join("bob"));
+    say_each(&world, &alice, &numbered("m", 200));
+    let middle = bob.find(dm("alice"), "m100");
+    let timeline = bob.watch_around(dm("alice"), Some(middle.id));
+    world.run(SECOND);
+    bob.react(&middle, "👍");
+    bob.reply(&middle, "far below");
+    bob.start_deleting(&bob.find(dm("alice"), "m110")).wait().unwrap();
+    world.settle();
+    let shown = timeline.messages.borrow().clone();
+    assert_eq!((shown.len(), shown[25].id, shown[25].reactions.len()), (49, middle.id, 1));
+
+    bob.go_offline();
+    bob.say(dm("alice"), "unsent");
+    for length in [99, 126] {
+        assert!(timeline.has_newer.get());
+        check_timeline(&bob, &timeline);
+        bob.load_newer(&timeline);
+        assert_eq!(timeline.messages.borrow().len(), length);
+    }
+    (0..2).for_each(|_| bob.load_older(&timeline));
+    bob.go_online();
+    say_each(&world, &alice, &numbered("live", 1));
+    assert_eq!((timeline.messages.borrow().len(), timeline.has_newer.get()), (202, false));
+    check_timeline(&bob, &timeline);
+}
+
+#[test]
+fn a_window_holds_the_message_that_it_was_opened_around_wherever_that_is() {
+    let world = World::with(|settings| settings.rate_limits = false);
+    let (alice, bob) = (world.peer("alice"), world.join("bob"));
+    say_each(&world, &alice, &numbered("m", 120));
+    let history = bob.history(dm("alice"));
+    for place in [0, 24, 25, 60, 94, 95, 119] {
+        let timeline = bob.watch_around(dm("alice"), Some(history[place].id));
+        world.run(SECOND);
+        assert!(timeline.messages.borrow().iter().any(|message| message.id == history[place].id), "{place}");
+        assert_eq!(timeline.has_newer.get(), place < 95);
+        check_timeline(&bob, &timeline);
+    }
+}

@@ -5,9 +5,11 @@
 //! | `BARE_SEED=n` | Replays one seed, and prints all that happens in it. |
 //! | `BARE_SEEDS=a..b` | Runs this range instead. |
 
+mod conversation;
 mod faults;
 mod hostile;
 mod story;
+mod transfers;
 
 use std::{env, ops::Range, panic::catch_unwind};
 
@@ -39,15 +41,15 @@ fn run(seeds: Range<u64>) {
     }
     let parse = |text: String| text.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
     let seeds = env::var("BARE_SEEDS").map_or(seeds, |text| parse(text).expect("BARE_SEEDS is a..b"));
-    let (mut failed, mut accepted) = (Vec::new(), 0);
+    let (mut failed, mut accepted, mut transfers) = (Vec::new(), 0, 0);
     for (seed, done) in seeds.clone().zip(1..) {
         runtime::start(seed, false);
         match catch_unwind(story::tell) {
-            Ok(messages) => accepted += messages,
+            Ok(tally) => (accepted, transfers) = (accepted + tally.accepted, transfers + tally.transfers),
             Err(_) => println!("seed {} failed", failed.push_mut(seed)),
         }
         if done % 1000 == 0 || seed + 1 == seeds.end {
-            println!("{done} seeds, {accepted} envelopes accepted, {} failed", failed.len());
+            println!("{done} seeds, {accepted} envelopes accepted, {transfers} transfers, {} failed", failed.len());
         }
     }
     assert!(failed.is_empty(), "replay with BARE_SEED={}; these failed: {failed:?}", failed[0]);

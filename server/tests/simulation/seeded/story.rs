@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use bare_client::{client::view::Message, engine::Connection, host::Signal, model::Chat};
-use bare_protocol::{ChatId, MessageId, Nick};
+use bare_client::{engine::Connection, host::Signal, model::Chat};
+use bare_protocol::{ChatId, Nick};
 
-use super::{faults::Faults, hostile};
+use super::{conversation, faults::Faults, hostile, transfers::Transfers};
 use crate::{
-    checks::check_screen,
+    checks::{check_conversations, check_files, check_screen},
     rig::{
-        Device, MINUTE, Peer, SECOND, Tab, URL, World, at_once, nick,
+        Device, MINUTE, Peer, SECOND, Tab, URL, World, bytes_for, nick,
         runtime::{between, chance, note, now, pick},
     },
 };
@@ -26,20 +26,28 @@ pub struct Story {
     people: Vec<Nick>,
     hostile: Option<Peer>,
     typed: u32,
+    transfers: Transfers,
 }
 
-/// Returns how many envelopes of honest people the server accepted.
-pub fn tell() -> usize {
+pub struct Tally {
+    /// Envelopes of honest people.
+    pub accepted: usize,
+    /// Those that were received, and found whole.
+    pub transfers: usize,
+}
+
+pub fn tell() -> Tally {
     let mut story = Story::begin();
     let faults = Faults::choose(&story);
     // Only a long and busy story can press on the rate limits.
     let (steps, pause) =
-        if between(1..=200) == 1 { (between(150..=250), 600) } else { (between(6..=26), between(10..=4000)) };
+        if between(1..=200) == 1 { (between(150..=250), 600) } else { (between(8..=36), between(10..=4000)) };
     for _ in 0..steps {
         if chance(40) {
             faults.strike(&mut story);
         }
         story.act(&faults);
+        story.transfers.attend(&story.tabs);
         story.world.run(if chance(30) { between(0..=20) } else { between(0..=pause) });
     }
     Faults::stop(&story);
@@ -52,8 +60,9 @@ impl Story {
         let names = &HONEST[..if chance(35) { 3 } else { 2 }];
         let hostile = chance(40).then(|| world.peer(HOSTILE));
         let people = names.iter().map(|name| nick(name)).collect();
-        let mut story = Self { world, tabs: Vec::new(), locked_out: Vec::new(), people, hostile, typed: 0 };
-        for name in names.iter().chain(names.iter().filter(|_| chance(25))) {
+        let (tabs, locked_out, typed, transfers) = Default::default();
+        let mut story = Self { world, tabs, locked_out, people, hostile, typed, transfers };
+        for name in names.iter().chain(names.iter().filter(|_| chance(35))) {
             let tab = story.world.join(name);
             let device = story.keep(tab).device;
             if chance(20) {
@@ -95,6 +104,10 @@ impl Story {
             _ => return drop(self.open_tab(&device)),
         };
         self.sign_in_if_asked(&tab);
+        let is_new = tab.connection() == Connection::Online && tab.transfer().is_none() && self.is_locked_out(&tab);
+        if is_new && chance(50) {
+            return Transfers::request(&tab);
+        }
         let known = pick(&device.chats());
         let chat = match &known {
             Some(known) if chance(70) => known.id,
@@ -104,23 +117,38 @@ impl Story {
             tab.crash_after(between(0..=4));
         }
         match (between(0..=99), &self.hostile) {
-            (0..=19, Some(peer)) => hostile::strike(peer, &self.world, device.nick, chat),
-            (20..=27, _) => drop(tab.start(async move |client| client.mark_read(chat).await)),
-            (28..=31, _) => delete_something(&tab, chat),
-            (32..=37, _) => drop(tab.watch(chat)),
-            (38..=49, _) => self.change_room(&tab, known),
-            (50, _) if self.world.devices.borrow().len() < 6 => {
+            (0..=17, Some(peer)) => hostile::strike(peer, &self.world, device.nick, chat),
+            (18..=26, _) => drop(tab.start(async move |client| client.mark_read(chat).await)),
+            (27..=32, _) => drop(tab.watch(chat)),
+            (33..=40, _) => self.change_room(&tab, known),
+            (41..=43, _) if self.tabs.iter().any(|it| it.nick == tab.nick && it.name != tab.name) => {
+                Transfers::request(&tab)
+            }
+            (41..=48, _) => {
+                let caption = self.fresh_text();
+                tab.start_sending_file(chat, &caption, bytes_for(&caption));
+            }
+            (49..=74, _) => {
+                for _ in 0..between(1..=2) {
+                    conversation::act(&tab, chat, &self.fresh_text());
+                }
+            }
+            (75 | 76, _) if self.world.devices.borrow().len() < 6 => {
                 let device = self.world.device(device.nick.as_str());
                 self.open_tab(&device);
                 self.locked_out.push(device);
             }
             _ => {
                 for _ in 0..if chance(20) { between(2..=4) } else { 1 } {
-                    self.typed += 1;
-                    tab.start_saying(chat, &format!("m{}", self.typed));
+                    tab.start_saying(chat, &self.fresh_text());
                 }
             }
         }
+    }
+
+    fn fresh_text(&mut self) -> String {
+        self.typed += 1;
+        format!("m{}", self.typed)
     }
 
     fn change_room(&self, tab: &Tab, known: Option<Chat>) {
@@ -140,16 +168,21 @@ impl Story {
         });
     }
 
+    fn is_locked_out(&self, tab: &Tab) -> bool {
+        self.locked_out.iter().any(|device| Rc::ptr_eq(device, &tab.device))
+    }
+
     fn sign_in_if_asked(&self, tab: &Tab) {
-        let is_locked_out = self.locked_out.iter().any(|device| Rc::ptr_eq(device, &tab.device));
-        if is_locked_out && tab.connection() == Connection::SignedOut {
+        if self.is_locked_out(tab) && tab.connection() == Connection::SignedOut {
             tab.start_signing_in();
         }
     }
 
-    fn end(mut self) -> usize {
+    fn end(mut self) -> Tally {
         // Requests that were held up arrive within this, and the leader finds a commit that a dying tab never announced.
-        self.world.run(80 * SECOND);
+        self.world.run(10 * SECOND);
+        self.transfers.attend(&self.tabs);
+        self.world.run(70 * SECOND);
         for device in self.world.devices.clone().into_inner() {
             if self.tabs_of(&device).is_empty() {
                 self.open_tab(&device);
@@ -168,17 +201,22 @@ impl Story {
             assert!(now() < deadline || unfinished.is_none(), "check 6: {}", unfinished.unwrap());
             calm = if unfinished.is_none() { calm + 1 } else { 0 };
         }
-        for device in self.world.devices.borrow().iter() {
-            self.world.relay.ledger.check(&self.tabs_of(device)[0], nick(HOSTILE));
-        }
-        self.tabs.iter().for_each(check_screen);
-        self.world.relay.ledger.accepted_ids().len()
+        self.check()
     }
-}
 
-fn delete_something(tab: &Tab, chat: ChatId) {
-    let Some(stored) = tab.disk.inspect() else { return };
-    if let Some((id, entry)) = pick(&at_once(stored.timeline(chat).newest(MessageId::MIN, None, 5)).unwrap()) {
-        tab.start_deleting(&Message::stored(chat, id, &entry));
+    fn check(&self) -> Tally {
+        let tabs: Vec<_> = self.world.devices.borrow().iter().map(|device| self.tabs_of(device).remove(0)).collect();
+        let (ledger, mut transfers) = (&self.world.relay.ledger, 0);
+        for tab in &tabs {
+            ledger.check(tab, nick(HOSTILE));
+            check_files(tab, nick(HOSTILE));
+            transfers += self.transfers.check(tab);
+            for other in tabs.iter().filter(|other| other.nick == tab.nick && other.name != tab.name) {
+                tab.disk.audit.check_reads_of(&other.disk.audit, &tab.name);
+            }
+        }
+        check_conversations(&Vec::from_iter(&tabs));
+        self.tabs.iter().for_each(check_screen);
+        Tally { accepted: ledger.accepted_ids().len(), transfers }
     }
 }
