@@ -2,6 +2,9 @@
 
 #![no_main]
 
+mod content;
+mod history;
+mod photo;
 mod stored;
 mod stream;
 mod wire;
@@ -26,7 +29,8 @@ struct Target {
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
     let name = env::var("FUZZ_TARGET").unwrap();
-    [wire::TARGET, stream::TARGET, stored::TARGET].into_iter().find(|target| target.name == name).unwrap()
+    let all = [wire::TARGET, stream::TARGET, stored::TARGET, content::TARGET, history::TARGET, photo::TARGET];
+    all.into_iter().find(|target| target.name == name).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| (TARGET.check)(input));
