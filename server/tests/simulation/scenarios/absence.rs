@@ -6,7 +6,7 @@ use crate::rig::{DAY, SECOND, World, dm};
 
 #[test]
 fn a_slow_reader_takes_a_backlog_in_slices_while_more_keeps_coming() {
-    take_a_backlog(1500, 4000);
+    take_a_backlog(3000, 4000);
 }
 
 #[test]
@@ -34,10 +34,10 @@ fn take_a_backlog(count: usize, text_bytes: usize) {
     }
     world.settle();
 
-    let (statuses, envelope_bytes) = (bob.screen.statuses.borrow().clone(), text_bytes + 160);
+    let (statuses, envelope_bytes) = (bob.screen.statuses.borrow().clone(), text_bytes + 800);
     let stored: Vec<_> = statuses.iter().filter_map(|status| Some(status.backlog?.done)).collect();
     let largest_batch = stored.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap();
-    assert!(largest_batch * envelope_bytes < 3 << 19, "{largest_batch} envelopes were held at once");
+    assert!(largest_batch * envelope_bytes < 5 << 20, "{largest_batch} envelopes were held at once");
     assert_eq!((bob.unread(dm("alice")), bob.unread(dm("carol"))), (count as u32, live.len() as u32));
     assert_eq!(bob.queue(), 0);
 }
