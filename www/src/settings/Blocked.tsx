@@ -13,7 +13,6 @@ export function Blocked() {
   return (
     <Page title={words.title} parent="/settings">
       {blocked.value.length > 0 && <p>{words.text}</p>}
-      <Pending loading={loading} />
       {loading.result && !blocked.value.length && <Empty icon="block" title={words.empty} text={words.emptyText} />}
       <ul class="card">
         {blocked.value.map((nick) => (
@@ -24,6 +23,7 @@ export function Blocked() {
           </PersonRow>
         ))}
       </ul>
+      <Pending loading={loading} />
     </Page>
   );
 }
