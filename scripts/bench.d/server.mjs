@@ -1,19 +1,21 @@
 // Times the relay beside ntfy (SQLite, synced) and nginx with nchan (memory only), which it installs. In each round
 // every server starts afresh on loopback for each trial. server/examples/load does the work. Linux only.
-// `postgres` is one node of Bare on PostgreSQL with its default settings; processor time and memory are the node's own.
+// `--servers` also takes `postgres`: one node of Bare on PostgreSQL with its default settings.
 //
-//   scripts/bench server [--trials direct,room,idle,backlog] [--servers bare,postgres,ntfy,nchan] [--rounds 3]
+//   scripts/bench server [--trials direct,room,idle,backlog] [--servers bare,ntfy,nchan] [--rounds 3] [--save]
+//
+// --save writes the table into docs/performance.md.
 
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
-import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { freePort, ROOT, scratch, startProgram, startServer } from "../harness/harness.mjs";
 import { startNginx } from "../harness/nginx.mjs";
 import { until } from "../harness/peer.mjs";
+import { memoryPerSecureStream } from "./server/https.mjs";
 
 const SERVERS = { bare: startServer, postgres: startOnPostgres, ntfy: startNtfy, nchan: startNchan };
 const OURS = ["bare", "postgres"];
@@ -26,13 +28,14 @@ const TRIALS = {
 };
 const FIGURES = {
   direct: "Direct sends a second",
-  "direct-cpu": "  processor time for each, µs",
-  queued: "  with a million deliveries queued",
-  slowdown: "  so many times slower",
+  "direct-cpu": "Processor time for each, µs",
+  queued: "Direct sends a second, a million deliveries queued",
+  slowdown: "Times slower than with none",
   room: "Deliveries a second in a room of 100",
-  "room-cpu": "  processor time for each, µs",
+  "room-cpu": "Processor time for each, µs",
   latency: "p99 at 1,000 sends a second, ms",
   idle: "Memory per idle stream, KiB",
+  https: "The same over its own HTTPS, in HTTP/2",
   backlog: "Envelopes a second from a backlog of 20,000",
 };
 
@@ -102,35 +105,37 @@ async function measure(name, trial) {
   const lines = execFileSync(path.join(ROOT, "target/release/examples/load"), args, { encoding: "utf8" });
   await server.stop("SIGKILL");
   const figures = Object.fromEntries(Array.from(lines.matchAll(/(\S+) (\S+)/g), ([, key, value]) => [key, +value]));
+  if (name === "bare" && trial === "idle") figures.https = await memoryPerSecureStream();
   return figures.queued ? { ...figures, slowdown: figures.direct / figures.queued } : figures;
 }
 
-function print(names, rounds) {
+function table(names, rounds) {
   const format = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
   const sorted = (name, figure) => rounds.flatMap((round) => round[name][figure] ?? []).sort((a, b) => a - b);
   const median = (list) => list[list.length >> 1];
-  const row = (title, cells) =>
-    console.log((title.padEnd(45) + cells.map((cell) => cell.padEnd(38)).join("")).trimEnd());
-  console.log(`${os.availableParallelism()} cores, shared with the load. Median (range), and Bare's over the peer's.`);
-  row("", names);
-  for (const [figure, title] of Object.entries(FIGURES)) {
-    const cells = names.map((name) => {
-      const list = sorted(name, figure);
-      if (list.length === 0) return "";
-      const compared = name !== "bare" && names.includes("bare");
-      const ratio = compared ? ` ${(median(sorted("bare", figure)) / median(list)).toFixed(2)}x` : "";
-      return `${format(median(list))} (${format(list[0])} to ${format(list.at(-1))})${ratio}`;
-    });
-    if (cells.some(Boolean)) row(title, cells);
-  }
+  const cell = (name, figure) => {
+    const list = sorted(name, figure);
+    if (list.length === 0) return "";
+    const isPeer = !OURS.includes(name) && names.includes("bare");
+    const ratio = isPeer ? `, **${(median(sorted("bare", figure)) / median(list)).toFixed(2)}x**` : "";
+    return `${format(median(list))} (${format(list[0])} to ${format(list.at(-1))})${ratio}`;
+  };
+  const rows = Object.entries(FIGURES).map(([figure, title]) => [title, ...names.map((name) => cell(name, figure))]);
+  const lines = [
+    ["", ...names],
+    ["---", ...names.map(() => "--:")],
+    ...rows.filter((row) => row.slice(1).some(Boolean)),
+  ];
+  const caption = `Medians of ${rounds.length}, with ranges. In bold is Bare's figure on SQLite over the peer's.\n`;
+  return [caption, ...lines.map((line) => `| ${line.join(" | ")} |`)].join("\n");
 }
 
-const defaults = { trials: Object.keys(TRIALS).join(), servers: Object.keys(SERVERS).join(), rounds: "3" };
+const defaults = { trials: Object.keys(TRIALS).join(), servers: "bare,ntfy,nchan", rounds: "3" };
 const options = Object.entries(defaults).map(([name, value]) => [name, { type: "string", default: value }]);
-const { values } = parseArgs({ options: Object.fromEntries(options) });
+const { values } = parseArgs({ options: { ...Object.fromEntries(options), save: { type: "boolean" } } });
 const [trials, names] = Object.entries({ trials: TRIALS, servers: SERVERS }).map(([flag, known]) => {
   const chosen = values[flag].split(",");
-  if (!chosen.every((name) => name in known)) throw new Error(`--${flag} takes ${defaults[flag]}`);
+  if (!chosen.every((name) => name in known)) throw new Error(`--${flag} takes ${Object.keys(known)}`);
   return chosen;
 });
 
@@ -143,4 +148,10 @@ const rounds = Array.from({ length: Number(values.rounds) }, () => Object.fromEn
 for (const round of rounds) {
   for (const trial of trials) for (const name of names) Object.assign(round[name], await measure(name, trial));
 }
-print(names, rounds);
+const report = table(names, rounds);
+console.log(report);
+if (values.save) {
+  const page = path.join(ROOT, "docs/performance.md");
+  const place = /(?<=<!-- server -->\n).*(?=\n<!-- \/server -->)/s;
+  fs.writeFileSync(page, fs.readFileSync(page, "utf8").replace(place, report));
+}

@@ -6,6 +6,8 @@ mod process;
 
 use std::{
     cell::{Cell, RefCell},
+    panic,
+    process::exit,
     rc::Rc,
     time::Duration,
 };
@@ -65,6 +67,11 @@ struct Tally {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    // A figure means nothing once any task has failed.
+    panic::set_hook(Box::new(|failure| {
+        eprintln!("{failure}");
+        exit(1);
+    }));
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     LocalSet::new().run_until(measure(Options::parse())).await;
 }
@@ -178,6 +185,8 @@ async fn acknowledge(target: Target, listener: Listener, unacknowledged: Rc<RefC
     loop {
         sleep(Duration::from_millis(interval)).await;
         interval = interval.max(2000);
+        // The server would close it in time.
+        connection.take_if(|_| unacknowledged.borrow().is_empty());
         // These rates are far past what one ack in each interval can carry.
         for ids in unacknowledged.take().chunks(bare_protocol::limits::ACK_IDS) {
             let mut open = if let Some(open) = connection.take() { open } else { Connection::open(target.port).await };

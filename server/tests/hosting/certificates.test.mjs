@@ -5,9 +5,10 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { selfSigned } from "../../../scripts/harness/certificate.mjs";
 import { freePort, SERVER, startProgram, startServer } from "../../../scripts/harness/harness.mjs";
 import { until } from "../../../scripts/harness/peer.mjs";
-import { request, selfSigned, written } from "./rig.mjs";
+import { request, written } from "./rig.mjs";
 
 const PATIENCE = 120_000;
 const read = (file) => fs.readFileSync(file, "utf8");

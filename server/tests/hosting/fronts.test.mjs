@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, before, describe, test } from "node:test";
 import tls from "node:tls";
+import { selfSigned } from "../../../scripts/harness/certificate.mjs";
 import {
   freePort,
   openPage,
@@ -14,7 +15,7 @@ import {
 } from "../../../scripts/harness/harness.mjs";
 import { startNginx } from "../../../scripts/harness/nginx.mjs";
 import { b64, Peer, random, ulid, until } from "../../../scripts/harness/peer.mjs";
-import { deployed, request, selfSigned, written } from "./rig.mjs";
+import { deployed, request, written } from "./rig.mjs";
 
 const { cert, key, ca } = selfSigned();
 const FLAGS = ["--open-registration", "--quota-mib", "40"];

@@ -1,6 +1,5 @@
-// Certificates, and requests that check them.
+// Files for the programs under test, and requests that check certificates.
 
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import https from "node:https";
@@ -21,15 +20,6 @@ export function written(name, content) {
   const file = path.join(scratch(), name);
   fs.writeFileSync(file, content, { mode: 0o600 });
   return file;
-}
-
-/** The paths of a new certificate for localhost and of its key, and the certificate itself as `ca`. */
-export function selfSigned() {
-  const [cert, key] = [written("cert.pem", ""), written("key.pem", "")];
-  const args = `req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=localhost
-    -addext subjectAltName=DNS:localhost,IP:127.0.0.1 -addext basicConstraints=CA:FALSE`;
-  execFileSync("openssl", [...args.split(/\s+/), "-out", cert, "-keyout", key], { stdio: "pipe" });
-  return { cert, key, ca: fs.readFileSync(cert, "utf8") };
 }
 
 /** One HTTP/1.1 request to loopback. Resolves with `{ status, body, serial }`, the last being the certificate's. */
