@@ -76,7 +76,7 @@ impl Device {
         Self { client: at_once(host::idle_client(&account.server, Box::new(database))), account, store }
     }
 
-    pub fn edit(&self) -> Edit {
+    pub fn edit(&self) -> Box<Edit> {
         at_once(self.store.edit(&self.account)).unwrap()
     }
 
