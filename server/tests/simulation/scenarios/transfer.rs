@@ -213,7 +213,8 @@ fn a_request_that_has_lapsed_asks_nobody() {
 #[test]
 fn a_server_that_alters_cuts_or_repeats_a_part_stops_it_and_never_passes_for_the_end() {
     // Each is given the second part and the first.
-    let harms: [fn(&mut Vec<u8>, Vec<u8>); 4] =
+    type Harm = fn(&mut Vec<u8>, Vec<u8>);
+    let harms: [Harm; 4] =
         [|it, _| it[0] ^= 1, |it, _| _ = it.drain(..it.len() - 28), |it, _| it.truncate(3), |it, first| *it = first];
     for harm in harms {
         let world = World::new();
