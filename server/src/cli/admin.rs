@@ -53,7 +53,7 @@ pub async fn move_data(data: &Data) -> Result<(), String> {
     let folder = data.folder.display();
     let moved = bare_server::move_to_postgres(&data.folder, &url).await;
     moved.map_err(|error| format!("cannot move the data folder {folder}: {error}"))?;
-    println!("moved; serve with --database-url from now on, and delete {folder} once you no longer need it");
+    println!("{folder} is now in the database; serve with --database-url from here on");
     Ok(())
 }
 

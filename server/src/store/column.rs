@@ -80,7 +80,8 @@ macro_rules! columns {
 }
 
 columns! {
-    i64, u64, usize => Integer(|&number| number as i64, |number| Self::try_from(number).ok());
+    i64 => Integer(|&number| number, Some);
+    u64, usize => Integer(|&number| number as i64, |number| Self::try_from(number).ok());
     bool => Integer(|&flag| flag.into(), |number| Some(number != 0));
     QueueId => Integer(|queue| queue.0, |number| Some(Self(number)));
     String, Nick, Name, DeviceId, RoomId, RoomKeyId, FileId, TransferId, BlobText => Text(Self::to_string, |text| text.parse().ok());

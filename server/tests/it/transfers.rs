@@ -70,14 +70,16 @@ fn a_transfer_goes_when_replaced_or_unwritten_for_a_day_or_with_its_account() {
     world.pass(23 * HOUR);
     second.put(1, "c").is(201);
     world.pass(23 * HOUR);
-    assert_eq!((second.get(0).is(200), data.blobs()), ("b".into(), 2));
+    assert_eq!(second.get(0).is(200), "b");
+    until(|| data.blobs() == 2);
     world.pass(HOUR);
-    assert_eq!((second.get(0).status, data.blobs()), (404, 0));
+    second.get(0).is(404);
+    until(|| data.blobs() == 0);
 
     Transfer::open(&alice).put(0, "d").is(201);
     alice.delete_account();
     world.pass(SECOND);
-    assert_eq!(data.blobs(), 0);
+    until(|| data.blobs() == 0);
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_file_lasts_a_day_unsent_and_30_days_from_its_last_message_even_without_its_
     bob.fetch(&abandoned).is(200);
     world.pass(HOUR);
     bob.fetch(&abandoned).is(404);
-    assert_eq!(data.blobs(), 2);
+    until(|| data.blobs() == 2);
 
     alice.send_file("bob", &twice).is(202);
     let unsent = alice.upload("d");
@@ -107,7 +107,8 @@ fn a_file_lasts_a_day_unsent_and_30_days_from_its_last_message_even_without_its_
     world.pass(HOUR);
     assert_eq!([bob.fetch(&once).status, bob.fetch(&twice).status], [404, 200]);
     world.pass(DAY);
-    assert_eq!((bob.fetch(&twice).status, data.blobs()), (404, 0));
+    bob.fetch(&twice).is(404);
+    until(|| data.blobs() == 0);
 }
 
 #[test]

@@ -2,7 +2,11 @@
 
 use std::{io, mem};
 
-use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
+use futures_util::{
+    FutureExt, StreamExt,
+    future::{self, BoxFuture},
+    stream,
+};
 use tokio::sync::oneshot;
 
 use super::{
@@ -70,10 +74,10 @@ impl Blobs for ChunkTable {
                 Ok(Some((chunk.into(), end)))
             }
         });
-        futures_util::future::ok(Some(chunks.boxed())).boxed()
+        future::ok(Some(chunks.boxed())).boxed()
     }
 
-    /// A few at a time, since the rest of the upkeep waits.
+    /// It only starts, so that pings never wait for it, and takes a few at a time, so that uploads wait little.
     fn remove_discarded(&self) -> BoxFuture<'_, ()> {
         let remove = "WITH gone AS (
                           DELETE FROM discarded_blobs
@@ -81,7 +85,12 @@ impl Blobs for ChunkTable {
                           RETURNING blob
                       )
                       DELETE FROM chunks WHERE blob = ANY (ARRAY(SELECT blob FROM gone))";
-        self.run(|link| commit(link, remove, vec![])).map(drop).boxed()
+        self.0.submit(Box::new(|link| {
+            if let Err(fault) = commit(link, remove, vec![]) {
+                log::error!("cannot remove discarded uploads: {fault}");
+            }
+        }));
+        future::ready(()).boxed()
     }
 }
 
