@@ -24,12 +24,12 @@ pub fn on_postgres() -> bool {
 
 pub enum Data {
     Folder(TempDir),
-    Postgres(Schema),
+    Postgres(Box<Schema>),
 }
 
 impl Data {
     pub fn new() -> Self {
-        if on_postgres() { Self::Postgres(Schema::new()) } else { Self::Folder(tempdir().unwrap()) }
+        if on_postgres() { Self::Postgres(Schema::new().into()) } else { Self::Folder(tempdir().unwrap()) }
     }
 
     pub fn storage(&self) -> Storage {
