@@ -60,12 +60,14 @@ fn a_new_node_learns_of_open_streams_and_those_of_a_dead_node_are_forgotten() {
     let interval = || phone.on(1).ack(&[]).headers["bare-ack-interval"].clone();
     let _streams = [phone.on(0).listen(), phone.new_device().on(0).listen()];
     world.restart_node(1);
+    world.settle();
     for _ in 0..20 {
         world.pass(SECOND);
         assert_eq!(interval(), "4000");
     }
     // Its streams are never dropped, so it says nothing of them.
     world.restart_node(0);
+    world.settle();
     (0..10).for_each(|_| world.pass(SECOND));
     assert_eq!(interval(), "2000");
 }
