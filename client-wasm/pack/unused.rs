@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 use walrus::{ElementItems, ExportItem, FunctionBuilder, Module};
-use wasmparser::{KnownCustom, Linking, Parser, Payload, RelocationType, SymbolInfo};
+use wasmparser::{KnownCustom, Linking, Parser, Payload, RelocationType, SymbolFlags, SymbolInfo};
 
 /// Where a function or a constant is in the module's file.
 type Span = Range<usize>;
@@ -24,7 +24,8 @@ pub fn drop_unused(module: &mut Module, file: &[u8], removed: &[Span]) -> Result
         ExportItem::Function(function) => Some(function),
         _ => None,
     });
-    let used = layout.reach(exported.chain(module.start).filter_map(|function| layout.body(function.index())));
+    let entry_points = exported.chain(module.start).filter_map(|function| layout.body(function.index()));
+    let used = layout.reach(entry_points.chain(layout.public_constants.iter().cloned()));
 
     // Zeros cost almost nothing once compressed, and every address stays as it is. Constants can overlap.
     let mut blanked = file.to_vec();
@@ -59,6 +60,8 @@ struct Layout {
     bodies: Vec<Span>,
     segments: Vec<Span>,
     constants: Vec<Span>,
+    /// Those of them that a script could read.
+    public_constants: Vec<Span>,
     /// What is referred to at each position.
     references: BTreeMap<usize, Span>,
 }
@@ -115,10 +118,14 @@ impl Layout {
     fn locate(&mut self, symbol: SymbolInfo) -> Option<Span> {
         match symbol {
             SymbolInfo::Func { index, .. } => self.body(index as usize),
-            SymbolInfo::Data { symbol: Some(data), .. } => {
+            SymbolInfo::Data { symbol: Some(data), flags, .. } => {
                 let start = self.segments.get(data.index as usize)?.start + data.offset as usize;
-                self.constants.push(start..start + data.size as usize);
-                self.constants.last().cloned()
+                let span = start..start + data.size as usize;
+                if !flags.contains(SymbolFlags::BINDING_LOCAL) {
+                    self.public_constants.push(span.clone());
+                }
+                self.constants.push(span.clone());
+                Some(span)
             }
             _ => None,
         }
