@@ -98,7 +98,8 @@ async fn an_aborted_transaction_is_an_error_although_its_writes_were_taken() {
     let database = IndexedDb::new(&format!("test-{}", js_sys::Math::random()));
     database.open().await.unwrap();
     let transaction = database.begin(Access::Write).await.unwrap();
-    let committing = transaction.commit(vec![Write::Put(Table::Meta, "lost".into(), vec![1])]);
+    // More than go to the browser at once, since after the last of them nothing can abort it.
+    let committing = transaction.commit((0..500).map(|_| Write::Put(Table::Meta, "lost".into(), vec![1])).collect());
     // Freezing aborts whatever is running.
     database.set_frozen(true);
     database.set_frozen(false);
