@@ -117,10 +117,18 @@ impl OpenChats {
     pub async fn load(&mut self, mut wanted: Vec<(ChatId, Option<MessageId>)>) -> Result<()> {
         wanted.retain(|(id, _)| !self.open.contains_key(id));
         for group in wanted.chunks(CHATS_AT_ONCE) {
-            let requests: Vec<_> = group.iter().map(|&(id, near)| OpenChat::load(&self.reader, id, near)).collect();
-            for request in requests {
-                let chat = request.await?;
-                self.open.insert(chat.record().id, chat);
+            let load = |&(id, near): &(_, Option<_>)| (OpenChat::load(&self.reader, id, near.is_some()), near);
+            let mut earlier_pages = Vec::new();
+            for (chat, near) in group.iter().map(load).collect::<Vec<_>>() {
+                let chat = chat.await?;
+                let (id, pages) = (chat.record().id, &chat.timeline.entries);
+                if let Some(near) = near.filter(|near| !pages.is_loaded(*near)) {
+                    earlier_pages.push((id, near, pages.request(near)));
+                }
+                self.open.insert(id, chat);
+            }
+            for (id, near, row) in earlier_pages {
+                self.loaded(id).timeline.entries.receive(near, row.await?);
             }
         }
         Ok(())

@@ -81,16 +81,15 @@ impl Edit {
 
     /// Fetches, in as few round trips as it can, what admitting and storing `arrivals` will touch.
     pub(super) async fn load_for(&mut self, arrivals: &[Arrival]) -> Result<()> {
-        let Some(first) = arrivals.first() else { return Ok(()) };
         let ids = &mut self.ids.pages;
-        let first_ids = (!ids.is_loaded(first.id)).then(|| ids.request(first.id));
+        let last_ids = (!ids.is_loaded(MessageId::MAX)).then(|| ids.request(MessageId::MAX));
         let (mut chats, mut previous) = (Map::default(), None);
         for arrival in arrivals.iter().filter(|arrival| previous.replace(arrival.chat) != Some(arrival.chat)) {
             chats.entry(arrival.chat).or_insert(Some(arrival.id));
         }
         self.chats.load(chats.into_iter().collect()).await?;
-        if let Some(row) = first_ids {
-            ids.receive(first.id, row.await?);
+        if let Some(row) = last_ids {
+            ids.receive(MessageId::MAX, row.await?);
         }
         for arrival in arrivals {
             for id in [arrival.id, arrival.key.unwrap_or(arrival.id)] {

@@ -26,13 +26,13 @@ pub(super) struct OpenChat {
 
 impl OpenChat {
     /// Its requests are made at once.
-    pub fn load(reader: &Reader, id: ChatId, near: Option<MessageId>) -> Pending<Self> {
+    pub fn load(reader: &Reader, id: ChatId, with_last_page: bool) -> Pending<Self> {
         let (reader, mut timeline) = (reader.clone(), reader.timeline(id));
-        let (record, page) = (reader.chat(id), near.map(|near| (near, timeline.entries.request(near))));
+        let (record, page) = (reader.chat(id), with_last_page.then(|| timeline.entries.request(MessageId::MAX)));
         Box::pin(async move {
             let record = Chat { changed_from: None, ..record.await? };
-            if let Some((near, row)) = page {
-                timeline.entries.receive(near, row.await?);
+            if let Some(row) = page {
+                timeline.entries.receive(MessageId::MAX, row.await?);
             }
             Ok(Self {
                 reader,

@@ -48,7 +48,13 @@ impl Pages {
 
     /// The first half of [`load`](Self::load), for making many requests before waiting for any.
     pub fn request(&self, id: MessageId) -> Pending<Row> {
-        self.reader.transaction.seek(self.table, Span::under(&self.prefix, &id.to_string()), End::First)
+        if id < MessageId::MAX {
+            return self.reader.transaction.seek(self.table, Span::under(&self.prefix, &id.to_string()), End::First);
+        }
+        // The last page, where new messages mostly go, has a known key, and a cursor costs much more.
+        let key = self.key(id);
+        let bytes = self.reader.transaction.get(self.table, &key);
+        Box::pin(async { Ok(bytes.await?.map(|bytes| (key, bytes))) })
     }
 
     pub fn receive(&mut self, id: MessageId, row: Row) {
