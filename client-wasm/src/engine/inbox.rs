@@ -14,14 +14,18 @@ use crate::{
 const PATIENCE: u64 = 3000;
 /// A key that was not found is not looked for again sooner.
 const ABSENCE: u64 = 10_000;
-/// The stream is not read while this much waits, which bounds both memory and the work in one batch.
-const CAPACITY_BYTES: usize = 4 << 20;
+/// The stream is not read while this much waits, which bounds memory.
+const CAPACITY_BYTES: usize = 3 << 20;
+/// Each chat costs a commit as much as this many messages do. In a backlog, a batch waits until it has that many.
+const MESSAGES_PER_CHAT: usize = 64;
+/// But no longer than this, or a slow link would show no progress.
+const GATHERING: u64 = 500;
 /// Most keys are found in this time. Reading on meanwhile would slow the search, and leave much to open in one go.
 const BRIEF_SEARCH: u64 = 100;
 /// Less than this may pile up during a brief search.
-const PILE_BYTES: usize = 256 << 10;
-/// An envelope takes about as long to store as this many bytes of text.
-const OVERHEAD_BYTES: usize = 800;
+const PILE_BYTES: usize = 64 << 10;
+/// What an envelope costs beside its ciphertext.
+const OVERHEAD_BYTES: usize = 160;
 
 /// Names the key, or for a direct chat the keys, that can open an envelope.
 pub type KeyName = (ChatId, KeyId);
@@ -41,6 +45,8 @@ pub struct Inbox {
     brief_until: Option<u64>,
     opened: Vec<Arrival>,
     opened_bytes: usize,
+    /// While a batch is held back to grow.
+    gathering_until: Option<u64>,
     writing: Option<Vec<MessageId>>,
 }
 
@@ -87,8 +93,8 @@ impl Inbox {
         self.keys.retain(|name, key| name.0 != chat || matches!(key, Key::Sought { .. }));
     }
 
-    /// The batch to write now, unless one is being written.
-    pub fn take_batch(&mut self, now: u64) -> Option<Vec<Arrival>> {
+    /// The batch to write now, unless one is being written. `in_backlog` while the server has more on its way.
+    pub fn take_batch(&mut self, now: u64, in_backlog: bool) -> Option<Vec<Arrival>> {
         self.brief_until.take_if(|until| *until <= now);
         self.keys.retain(|_, key| !matches!(*key, Key::Absent { until } if until <= now));
         let overdue: Vec<_> = self.searches().filter(|&(_, until)| until <= now).map(|(name, _)| name).collect();
@@ -97,6 +103,13 @@ impl Inbox {
         if self.writing.is_some() || self.opened.is_empty() {
             return None;
         }
+        let may_grow =
+            (in_backlog && self.waiting_bytes + self.opened_bytes < CAPACITY_BYTES) || self.held_until().is_some();
+        let is_small = self.opened.len() < MESSAGES_PER_CHAT * self.keys.len();
+        if may_grow && is_small && now < *self.gathering_until.get_or_insert(now + GATHERING) {
+            return None;
+        }
+        self.gathering_until = None;
         self.writing = Some(self.opened.iter().map(|arrival| arrival.id).collect());
         self.opened_bytes = 0;
         Some(std::mem::take(&mut self.opened))
@@ -117,7 +130,7 @@ impl Inbox {
     }
 
     pub fn deadline(&self) -> Option<u64> {
-        self.searches().map(|(_, until)| until).chain(self.held_until()).min()
+        self.searches().map(|(_, until)| until).chain(self.held_until()).chain(self.gathering_until).min()
     }
 
     fn held_until(&self) -> Option<u64> {

@@ -110,7 +110,8 @@ impl Leader {
 
     /// Does whatever has become possible or due.
     pub fn advance(&mut self, now: u64, effects: &mut Vec<Effect>) {
-        effects.extend(self.inbox.take_batch(now).map(Effect::Store));
+        let in_backlog = self.link.is_open() && self.catch_up.as_ref().is_some_and(|it| it.received < it.announced);
+        effects.extend(self.inbox.take_batch(now, in_backlog).map(Effect::Store));
         effects.extend(self.acks.take_due(now).map(Effect::Ack));
         self.link.advance(now, self.inbox.has_room(), self.is_online(), effects);
 
