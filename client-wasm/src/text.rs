@@ -11,40 +11,39 @@ const VOWEL_MARKS: std::ops::Range<char> = '\u{900}'..'\u{1800}';
 pub struct Folder {
     /// For each code point met so far: where its folded form starts in `forms`, and in the low byte its length.
     places: Vec<u32>,
-    forms: String,
+    forms: Vec<char>,
     folded: String,
 }
 
 impl Default for Folder {
     fn default() -> Self {
         // No form starts at 0, which stands for "not met".
-        Self { places: vec![0; FOLDED], forms: " ".into(), folded: String::new() }
+        Self { places: vec![0; FOLDED], forms: vec![' '], folded: String::new() }
     }
 }
 
 impl Folder {
-    pub fn fold(&mut self, mut text: &str) -> &str {
+    pub fn fold(&mut self, text: &str) -> &str {
         self.folded.clear();
-        loop {
-            let ascii;
-            (ascii, text) = text.split_at(text.bytes().position(|byte| byte >= 0x80).unwrap_or(text.len()));
-            self.folded.push_str(ascii);
-            let mut chars = text.chars();
-            let Some(letter) = chars.next() else { break };
-            text = chars.as_str();
-            match self.places.get_mut(letter as usize) {
-                None => self.folded.push(letter),
-                Some(place) => {
-                    if *place == 0 {
-                        let form = folded_form(letter);
-                        *place = (self.forms.len() << 8 | form.len()) as u32;
-                        self.forms.push_str(&form);
-                    }
-                    self.folded.push_str(&self.forms[*place as usize >> 8..][..*place as usize & 0xff]);
-                }
+        if text.is_ascii() {
+            self.folded.push_str(text);
+            self.folded.make_ascii_lowercase();
+            return &self.folded;
+        }
+        for letter in text.chars() {
+            let Some(place) = self.places.get_mut(letter as usize) else {
+                self.folded.push(letter);
+                continue;
+            };
+            if *place == 0 {
+                let start = self.forms.len();
+                self.forms.extend(folded_form(letter).chars());
+                *place = (start << 8 | (self.forms.len() - start)) as u32;
+            }
+            for &letter in &self.forms[*place as usize >> 8..][..*place as usize & 0xff] {
+                self.folded.push(letter);
             }
         }
-        self.folded.make_ascii_lowercase();
         &self.folded
     }
 }

@@ -1,8 +1,9 @@
 //! Uploads go by `XMLHttpRequest`, because `fetch` tells nothing of their progress.
 
 use async_trait::async_trait;
+use js_sys::{Array, Uint8Array};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::XmlHttpRequest;
+use web_sys::{Blob, XmlHttpRequest};
 
 use crate::{
     Result,
@@ -31,8 +32,10 @@ pub async fn upload(request: Request, Upload { bytes, sent }: Upload) -> Option<
     let on_progress = move |event| sent.set(member(&event, "loaded").as_f64().unwrap_or_default() as usize);
     listeners.add(&reply.request.upload().ok()?.into(), "progress", Box::new(on_progress));
     reply.request.set_onloadend(Some(&end));
-    reply.request.send_with_opt_u8_array(Some(&bytes)).ok()?;
+    // Given bytes, Chromium would hold up the page while it passes them on.
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..]))).ok()?;
     drop(bytes);
+    reply.request.send_with_opt_blob(Some(&blob)).ok()?;
     JsFuture::from(ended).await.ok()?;
     if reply.status() == 0 { None } else { Some(Box::new(reply)) }
 }

@@ -14,8 +14,8 @@ use crate::{
     together,
 };
 
-/// Stretches read at once. It starts low, so that a recent message is found soon, and doubles up to this.
-const WIDEST_READ: usize = 64;
+/// Stretches read at once. It starts low, so that a recent message is found soon, and grows up to this.
+const WIDEST_READ: usize = 128;
 const ENTRIES_PER_ROUND: usize = 2500;
 const RESULTS_PER_ROUND: usize = 25;
 
@@ -54,7 +54,7 @@ impl Client {
             only,
             unread: words.is_empty().then(Vec::new),
             query: Query { folder, words },
-            width: 4,
+            width: 8,
             runs: Vec::new(),
             newest: BinaryHeap::new(),
             found: Set::default(),
@@ -77,7 +77,7 @@ impl Search {
             }
             let stretches = unread.drain(unread.len().saturating_sub(self.width)..);
             let requests: Vec<_> = stretches.map(|stretch| (stretch.chat, reader.read_stretch(stretch))).collect();
-            self.width = (self.width * 2).min(WIDEST_READ);
+            self.width = (self.width * 4).min(WIDEST_READ);
             for (chat, pages) in requests {
                 pages.await?.into_iter().for_each(|page| self.add(Run { chat, page, is_edited: false }));
             }
