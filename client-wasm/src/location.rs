@@ -42,6 +42,18 @@ fn blank_marked(bytes: &mut [u8]) {
                 xmp_ends = end.is_some();
                 fill(rest, 0, end.map_or(0, |end| end + 10), b' ');
             }
+            // A box of compressed metadata in JPEG XL becomes one of padding.
+            [0, 0, high, low, b'b', b'r', b'o', b'b', ..] if has(rest, 8, b"Exif") || has(rest, 8, b"xml ") => {
+                fill(rest, 8, usize::from(u16::from_be_bytes([high, low])).saturating_sub(8), 0);
+                rest[4..8].copy_from_slice(b"free");
+            }
+            // IPTC in a PSD, and in a JPEG 2000 after the start of its UUID.
+            [b'8', b'B', b'I', b'M', 4, 4, 0, 0, 0, 0, high, low, ..] => {
+                fill(rest, 12, usize::from(u16::from_be_bytes([high, low])), 0);
+            }
+            [0, 0, high, low, b'u', b'u', b'i', b'd', 0x33, 0xc7, 0xa4, 0xd2, ..] => {
+                fill(rest, 8, usize::from(u16::from_be_bytes([high, low])).saturating_sub(8), 0);
+            }
             // The film in a motion photo.
             [0, 0, 0, size, 0xa9, b'x', b'y', b'z', _, _, _, _, b'+' | b'-', ..] => {
                 fill(rest, 12, usize::from(size).saturating_sub(12), 0);

@@ -1,51 +1,14 @@
 //! Unicode forms of text. A browser has the tables, which would outweigh the rest of the module.
 
+pub use bare_fold::Folder;
 pub use platform::{nfc, nfkc};
 
-/// Code points from here on have neither case nor accents.
-const FOLDED: usize = 0x2_0000;
 /// In the scripts of India and South-East Asia, marks are vowels.
 const VOWEL_MARKS: std::ops::Range<char> = '\u{900}'..'\u{1800}';
 
 /// Rewrites text without case and accents, in any script.
-pub struct Folder {
-    /// For each code point met so far: where its folded form starts in `forms`, and in the low byte its length.
-    places: Vec<u32>,
-    forms: Vec<char>,
-    folded: String,
-}
-
-impl Default for Folder {
-    fn default() -> Self {
-        // No form starts at 0, which stands for "not met".
-        Self { places: vec![0; FOLDED], forms: vec![' '], folded: String::new() }
-    }
-}
-
-impl Folder {
-    pub fn fold(&mut self, text: &str) -> &str {
-        self.folded.clear();
-        if text.is_ascii() {
-            self.folded.push_str(text);
-            self.folded.make_ascii_lowercase();
-            return &self.folded;
-        }
-        for letter in text.chars() {
-            let Some(place) = self.places.get_mut(letter as usize) else {
-                self.folded.push(letter);
-                continue;
-            };
-            if *place == 0 {
-                let start = self.forms.len();
-                self.forms.extend(folded_form(letter).chars());
-                *place = (start << 8 | (self.forms.len() - start)) as u32;
-            }
-            for &letter in &self.forms[*place as usize >> 8..][..*place as usize & 0xff] {
-                self.folded.push(letter);
-            }
-        }
-        &self.folded
-    }
+pub fn folder() -> Folder {
+    Folder::new(folded_form)
 }
 
 fn folded_form(letter: char) -> String {

@@ -8,24 +8,22 @@ use bare_protocol::{ChatId, MessageId};
 use super::{Client, view::Message};
 use crate::{
     Result, Set,
-    model::{Bearing, Body, Entry, Link},
+    model::{Bearing, Body, Chat, Entry, Link},
     store::{Page, Reader, Stretch, record},
-    text::Folder,
+    text::{Folder, folder},
     together,
 };
 
-/// Stretches read at once. It starts low, so that a recent message is found soon, and grows up to this.
-const WIDEST_READ: usize = 128;
+/// Stretches read at once. Between these it is as many as have been read, so that a recent message is found soon.
+const READ_AT_ONCE: (usize, usize) = (8, 128);
 const ENTRIES_PER_ROUND: usize = 2500;
 const RESULTS_PER_ROUND: usize = 25;
 
 pub struct Search {
     client: Client,
-    only: Option<ChatId>,
     query: Query,
-    /// Listed by the first round.
-    unread: Option<Vec<Stretch>>,
-    width: usize,
+    /// The newest last.
+    unread: Vec<Stretch>,
     runs: Vec<Run>,
     /// The last id of each run that has any left, and its place in `runs`.
     newest: BinaryHeap<(MessageId, usize)>,
@@ -47,18 +45,21 @@ struct Query {
 
 impl Client {
     pub fn search(&self, query: &str, only: Option<ChatId>) -> Search {
-        let mut folder = Folder::default();
+        let mut folder = folder();
         let words: Vec<_> = folder.fold(query).split_ascii_whitespace().map(String::from).collect();
-        Search {
+        let chats = self.chats.borrow();
+        let is_meant = |chat: &&Chat| !words.is_empty() && only.is_none_or(|only| only == chat.id);
+        let stretches = chats.values().filter(is_meant).map(Stretch::whole).collect();
+        let mut search = Search {
             client: self.clone(),
-            only,
-            unread: words.is_empty().then(Vec::new),
+            unread: Vec::new(),
             query: Query { folder, words },
-            width: 8,
             runs: Vec::new(),
             newest: BinaryHeap::new(),
             found: Set::default(),
-        }
+        };
+        search.add_unread(stretches);
+        search
     }
 }
 
@@ -67,20 +68,11 @@ impl Search {
     pub async fn next(&mut self) -> Result<Option<Vec<Message>>> {
         self.client.host.sleep(0).await;
         let reader = self.client.read().await?;
-        let unread = match &mut self.unread {
-            Some(unread) => unread,
-            None => self.unread.insert(reader.stretches(self.only).await?),
-        };
-        if self.newest.peek().map(|(id, _)| *id) <= unread.last().map(|stretch| stretch.newest) {
-            if unread.is_empty() {
+        if self.newest.peek().map(|(id, _)| *id) <= self.unread.last().map(|stretch| stretch.newest) {
+            if self.unread.is_empty() {
                 return Ok(None);
             }
-            let stretches = unread.drain(unread.len().saturating_sub(self.width)..);
-            let requests: Vec<_> = stretches.map(|stretch| (stretch.chat, reader.read_stretch(stretch))).collect();
-            self.width = (self.width * 4).min(WIDEST_READ);
-            for (chat, pages) in requests {
-                pages.await?.into_iter().for_each(|page| self.add(Run { chat, page, is_edited: false }));
-            }
+            self.read_on(&reader).await?;
         }
         let amended = async |mut message: Message| {
             message.amend(reader.timeline(message.chat).links(message.reference()).await?);
@@ -91,9 +83,31 @@ impl Search {
         Ok(Some(results))
     }
 
+    async fn read_on(&mut self, reader: &Reader) -> Result<()> {
+        // The ends of chats come apart from the rest, since the first results mostly need nothing else.
+        let (ends_only, mut requests) = (self.unread.last().is_some_and(Stretch::is_whole_chat), Vec::new());
+        while requests.len() < self.runs.len().clamp(READ_AT_ONCE.0, READ_AT_ONCE.1)
+            && let Some(stretch) = self.unread.pop_if(|stretch| !ends_only || stretch.is_whole_chat())
+        {
+            requests.push((stretch.chat, reader.read_stretch(stretch)));
+        }
+        for (chat, request) in requests {
+            let (pages, rest) = request.await?;
+            pages.into_iter().for_each(|page| self.add(Run { chat, page, is_edited: false }));
+            self.add_unread(rest);
+        }
+        Ok(())
+    }
+
+    fn add_unread(&mut self, stretches: Vec<Stretch>) {
+        for stretch in stretches {
+            self.unread.insert(self.unread.partition_point(|other| other.newest < stretch.newest), stretch);
+        }
+    }
+
     /// Goes through all runs together, newest first, until an unread stretch could hold something newer.
     async fn scan(&mut self, reader: &Reader) -> Result<Vec<Message>> {
-        let (unread, mut found) = (self.unread.iter().flatten().next_back().map(|stretch| stretch.newest), Vec::new());
+        let (unread, mut found) = (self.unread.last().map(|stretch| stretch.newest), Vec::new());
         for _ in 0..ENTRIES_PER_ROUND {
             let next = self.newest.peek().filter(|(id, _)| Some(*id) > unread && found.len() < RESULTS_PER_ROUND);
             let Some(&(id, place)) = next else { break };
@@ -142,16 +156,11 @@ impl Query {
     /// Rules out most messages without parsing them. An escape could hide a word.
     fn may_be_in(&mut self, entry: &Entry) -> bool {
         let (Body::Shown(json) | Body::Hidden(json)) = &entry.body else { return false };
-        json.contains('\\') || self.is_in_text(json)
+        json.contains('\\') || self.folder.finds(&self.words, json)
     }
 
     fn is_in(&mut self, message: &Message) -> bool {
         let name = message.file.as_ref().map_or("", |file| &file.name);
-        self.is_in_text(&[message.text.as_deref().unwrap_or_default(), " ", name].concat())
-    }
-
-    fn is_in_text(&mut self, text: &str) -> bool {
-        let text = self.folder.fold(text);
-        self.words.iter().all(|word| text.contains(word.as_str()))
+        self.folder.finds(&self.words, &[message.text.as_deref().unwrap_or_default(), " ", name].concat())
     }
 }

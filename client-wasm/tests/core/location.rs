@@ -14,6 +14,7 @@ fn count(bytes: &[u8], piece: &[u8]) -> usize {
 /// Those whose length stays the same.
 fn photos(exif: &[u8]) -> Vec<Vec<u8>> {
     let film = boxed(b"\xa9xyz", &[b"\0\x09\x15\xc7+", PLACE].concat());
+    let iptc = boxed(b"uuid", &[b"\x33\xc7\xa4\xd2", PLACE].concat());
     vec![
         exif.to_vec(),
         jpeg(exif),
@@ -24,8 +25,9 @@ fn photos(exif: &[u8]) -> Vec<Vec<u8>> {
         // A motion photo, with a second picture after the first.
         [jpeg(exif), jpeg(exif), film].concat(),
         [b"GIF89a", PIXELS, b"!\xff\x0bXMP DataXMP", XMP].concat(),
-        [boxed(b"jP  ", b"\r\n\x87\n"), boxed(b"uuid", exif), boxed(b"uuid", XMP)].concat(),
-        [b"8BPS\0\x01", exif, XMP].concat(),
+        [boxed(b"jP  ", b"\r\n\x87\n"), boxed(b"uuid", exif), boxed(b"uuid", XMP), iptc].concat(),
+        [b"8BPS\0\x01", exif, XMP, b"8BIM\x04\x04\0\0\0\0\0", &[PLACE.len() as u8], PLACE].concat(),
+        [boxed(b"JXL ", b"\r\n\x87\n"), boxed(b"brob", &[b"Exif", PLACE].concat()), boxed(b"jxlc", PIXELS)].concat(),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! Folding text, and searching history with it.
 
-use bare_client::{client::Client, text::Folder};
+use bare_client::{client::Client, text::folder};
 use bare_protocol::{ChatId, MessageId};
 use serde_json::json;
 
@@ -34,7 +34,7 @@ async fn case_accents_and_forms_fold_away_in_any_script() {
         ["❤️", "❤", "❤\u{fe0e}"],
         ["𐐀𠮷", "𐐨𠮷", "𐐀𠮷\u{301}"],
     ];
-    let mut folder = Folder::default();
+    let mut folder = folder();
     for texts in alike {
         let folded = texts.map(|text| folder.fold(text).to_owned());
         assert!(!folded[0].is_empty() && folded.iter().all(|other| *other == folded[0]), "{folded:?}");
@@ -48,7 +48,7 @@ async fn case_accents_and_forms_fold_away_in_any_script() {
 #[case]
 async fn a_folder_that_has_met_many_letters_folds_each_as_a_fresh_one_does() {
     let letters: Vec<_> = ('\0'..'\u{2_0100}').step_by(37).chain(['ﷺ', '㌀']).map(String::from).collect();
-    let (mut whole, mut single) = (Folder::default(), Folder::default());
+    let (mut whole, mut single) = (folder(), Folder::default());
     let mut pieces: Vec<_> = letters.iter().rev().map(|letter| single.fold(letter).to_owned()).collect();
     pieces.reverse();
     assert!(whole.fold(&letters.concat()) == pieces.concat());

@@ -9,21 +9,21 @@ const SCREENFUL = 20;
 const HISTORIES = { latin: "Latin, one chat", cyrillic: "Cyrillic, 300 chats" };
 
 /** Runs in the page. */
-async function count(word, most) {
-  let found = 0;
-  for await (const _ of search(word)) if (++found === most) break;
-  return found;
+async function timesOfResults(word, most) {
+  const [start, times] = [performance.now(), []];
+  for await (const _ of search(word)) if (times.push(performance.now() - start) === most) break;
+  return times;
 }
 
 /** Each round has a new tab, in which `prepare` sets the global `search`. */
 const side = (script, profile, module, prepare, server) => async () => {
   const tab = await settledTab(profile, module);
   await tab.run(prepare, server);
-  const first = await timed(tab, count, RARE[script].toLowerCase(), SCREENFUL);
-  const miss = await timed(tab, count, ABSENT[script], SCREENFUL);
-  assert.deepEqual([first.value, miss.value], [SCREENFUL, 0]);
+  const first = await timed(tab, timesOfResults, RARE[script].toLowerCase(), SCREENFUL);
+  const miss = await timed(tab, timesOfResults, ABSENT[script], SCREENFUL);
+  assert.deepEqual([first.value.length, miss.value.length], [SCREENFUL, 0]);
   await tab.close();
-  return { first: first.ms, miss: miss.ms, pause: Math.max(first.pause, miss.pause) };
+  return { one: first.value[0], first: first.ms, miss: miss.ms, pause: Math.max(first.pause, miss.pause) };
 };
 
 async function openPackage(server) {
@@ -43,6 +43,7 @@ export default async function* (stage) {
       sides.scan = side(script, await stage.baselineHistory(script, 200_000), "/harness/baseline.js", openBaseline);
     }
     const { ours, scan } = await stage.inTurns(sides);
+    yield [`${history}: first result`, speedUp(scan?.one, ours.one), within(100)];
     yield [`${history}: first ${SCREENFUL} results`, speedUp(scan?.first, ours.first), within(100)];
     yield [`${history}: a complete miss`, speedUp(scan?.miss, ours.miss), within(1000)];
     pauses.push(median(ours.pause));
