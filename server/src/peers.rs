@@ -119,8 +119,16 @@ impl Peers {
             let mut state = self.state.lock();
             state.is_asked_for_streams |= !knows.contains(&self.me);
             state.hear_from(*node, now).has_listed_streams |= streams.is_some();
+            // The list is from before its turn, in which a device may have opened a newer stream.
+            let is_current = |listed: &&OpenStream| {
+                let is_newer = |known: &OpenStream| {
+                    (known.device, known.node) == (listed.device, listed.node) && known.serial > listed.serial
+                };
+                !state.streams.get(&listed.nick).is_some_and(|open| open.iter().any(is_newer))
+            };
+            let current: Vec<_> = streams.iter().flatten().filter(is_current).collect();
             drop(state);
-            streams.iter().flatten().for_each(|&stream| self.hear_opened(stream, now));
+            current.into_iter().for_each(|&stream| self.hear_opened(stream, now));
         }
     }
 

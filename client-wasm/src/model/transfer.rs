@@ -14,6 +14,8 @@ pub struct Transfer {
     pub progress: u32,
     pub added: u32,
     pub cursor: Cursor,
+    /// A request that came during this device's own. Only the server knows which of the two stands.
+    pub rival: Option<TransferId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +44,11 @@ pub struct Cursor {
 
 impl Transfer {
     pub fn new(id: TransferId, stage: Stage, code: String) -> Self {
-        Self { id, stage, code, part: 0, progress: 0, added: 0, cursor: Cursor::default() }
+        Self { id, stage, code, part: 0, progress: 0, added: 0, cursor: Cursor::default(), rival: None }
+    }
+
+    pub fn heard(id: TransferId) -> Self {
+        Self::new(id, Stage::Heard, String::new())
     }
 
     pub fn is_over(&self) -> bool {

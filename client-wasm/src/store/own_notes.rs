@@ -43,12 +43,10 @@ impl Edit {
                 self.chats.get(marker.chat).await?.read_elsewhere(ts).await?;
             }
         } else if let Some(asked) = content.particulars(HISTORY) {
-            let stands = |transfer: &Transfer| {
-                transfer.id == asked || matches!(transfer.stage, Stage::Waiting | Stage::Receiving)
-            };
-            let transfer = &mut self.account().await?.transfer;
-            if !transfer.as_ref().is_some_and(stands) {
-                *transfer = Some(Transfer::new(asked, Stage::Heard, String::new()));
+            match &mut self.account().await?.transfer {
+                Some(transfer) if transfer.id == asked => {}
+                Some(own) if matches!(own.stage, Stage::Waiting | Stage::Receiving) => own.rival = Some(asked),
+                transfer => *transfer = Some(Transfer::heard(asked)),
             }
         } else {
             return Ok(false);

@@ -48,7 +48,7 @@ async fn case_accents_and_forms_fold_away_in_any_script() {
 #[case]
 async fn a_folder_that_has_met_many_letters_folds_each_as_a_fresh_one_does() {
     let letters: Vec<_> = ('\0'..'\u{2_0100}').step_by(37).chain(['ﷺ', '㌀']).map(String::from).collect();
-    let (mut whole, mut single) = (folder(), Folder::default());
+    let (mut whole, mut single) = (folder(), folder());
     let mut pieces: Vec<_> = letters.iter().rev().map(|letter| single.fold(letter).to_owned()).collect();
     pieces.reverse();
     assert!(whole.fold(&letters.concat()) == pieces.concat());

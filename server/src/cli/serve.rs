@@ -100,8 +100,11 @@ impl Serve {
             && server.has_accounts().await == Some(false)
             && let Some(invite) = server.invite().await
         {
-            let host = self.certificate.domain.unwrap_or_else(|| address.to_string());
-            greeting += &format!("register with this invite: {scheme}://{host}/#invite={invite}\n");
+            // A server that listens on every address does not know by which name people reach it.
+            let host =
+                self.certificate.domain.or_else(|| (!address.ip().is_unspecified()).then(|| address.to_string()));
+            let link = host.map(|host| format!("{scheme}://{host}/#invite=")).unwrap_or_default();
+            greeting += &format!("register with this invite: {link}{invite}\n");
         }
         // Nobody may be reading, and that is no reason to stop.
         let _ = io::stdout().write_all(greeting.as_bytes());

@@ -82,7 +82,7 @@ fn a_backup_taken_under_load_holds_all_that_was_accepted_before_it_with_its_file
         assert!(backup.wait().unwrap().success());
     });
     assert!(complaint(admin("backup", &data).arg(&copy)).contains("not empty"));
-    for file in [files_in(&copy), files_in(&copy.join("uploads"))].concat() {
+    for file in [files_in(&copy), files_in(&copy.join("bare.uploads"))].concat() {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     }
 

@@ -13,7 +13,7 @@ const UPLOAD: &str = "BAQEBAQEBAQEBAQEBAQEBA";
 pub fn copy_of_fixture(version: u32) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(format!("{FIXTURES}/format-{version}.db"), folder.path().join("bare.db")).unwrap();
-    copy_files(format!("{FIXTURES}/format-{version}.uploads").as_ref(), &folder.path().join("uploads"));
+    copy_files(format!("{FIXTURES}/format-{version}.uploads").as_ref(), &folder.path().join("bare.uploads"));
     folder
 }
 
@@ -61,7 +61,7 @@ fn write_fixture(version: u32) {
 
     let database = Connection::open(folder.path().join("bare.db")).unwrap();
     database.execute_batch(&format!("PRAGMA page_size = 512; VACUUM INTO '{FIXTURES}/format-{version}.db'")).unwrap();
-    copy_files(&folder.path().join("uploads"), format!("{FIXTURES}/format-{version}.uploads").as_ref());
+    copy_files(&folder.path().join("bare.uploads"), format!("{FIXTURES}/format-{version}.uploads").as_ref());
     let views: Value = [alice, bob, laptop].iter().map(|person| all_that_is_visible(person, version)).collect();
     fs::write(format!("{FIXTURES}/format-{version}.txt"), format!("{views}\n")).unwrap();
 }

@@ -122,6 +122,7 @@ impl BlobWriter for NewChunks {
     }
 }
 
+/// Chained, or PostgreSQL would log a warning for the rollback with which the pool ends all work.
 fn commit(link: &Link, sql: &str, params: Params) -> Result<(), Fault> {
-    link.rows_of_each([(sql, params), ("COMMIT", vec![])]).map(drop)
+    link.rows_of_each([(sql, params), ("COMMIT AND CHAIN", vec![])]).map(drop)
 }

@@ -22,8 +22,8 @@ use crate::{
     store::blobs::{BlobName, BlobWriter, Blobs, CHUNK_BYTES, Chunks},
 };
 
-/// The folder of blobs, inside the data folder.
-pub const BLOBS: &str = "uploads";
+/// The folder of blobs, inside the data folder. Strays in it are deleted, so nobody else may have a folder of its name.
+pub const BLOBS: &str = "bare.uploads";
 
 pub struct BlobFolder {
     folder: PathBuf,

@@ -84,6 +84,16 @@ fn a_wrong_code_sends_nothing_and_the_right_one_still_works() {
 }
 
 #[test]
+fn an_old_device_that_has_asked_by_mistake_still_hears_the_new_one() {
+    let world = World::new();
+    let (old, new) = (old_device(&world), world.join("bob"));
+    old.call(async |client| client.request_history().await).unwrap();
+    world.run(10 * MINUTE);
+    old.start_approving(&ask(&world, &new, &old)).wait().unwrap();
+    assert_received(&world, &new, &old);
+}
+
+#[test]
 fn a_thief_of_the_password_who_asks_later_gets_nothing_from_the_code_of_the_real_device() {
     let world = World::new();
     let ((old, _new, code), thief) = (asked(&world), world.join("bob"));
