@@ -45,7 +45,7 @@ fn a_move_is_whole_or_absent_and_people_carry_on_after_it() {
     let early = Process::start(&*schema.url, OPEN);
     assert!(refusal().contains("a node is using the database"));
     drop(early);
-    let (blob, aside) = (files_in(&folder.path().join("uploads")).remove(0), folder.path().join("aside"));
+    let (blob, aside) = (files_in(&folder.path().join("bare.uploads")).remove(0), folder.path().join("aside"));
     fs::rename(&blob, &aside).unwrap();
     until(|| refusal().contains(blob.to_str().unwrap()));
     assert!(schema.sql("SELECT nick FROM accounts").is_empty());

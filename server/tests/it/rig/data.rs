@@ -42,7 +42,7 @@ impl Data {
     /// How many uploads take up room, whole or not.
     pub fn blobs(&self) -> usize {
         match self {
-            Self::Folder(folder) => files_in(&folder.path().join("uploads")).len(),
+            Self::Folder(folder) => files_in(&folder.path().join("bare.uploads")).len(),
             Self::Postgres(schema) => schema.sql("SELECT blob FROM uploads UNION SELECT blob FROM chunks").len(),
         }
     }
