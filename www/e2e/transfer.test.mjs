@@ -9,6 +9,8 @@ inBrowsersIfFull("history on a new device", (world) => {
     await laptop.send("I will");
     await laptop.count("[aria-label=Sent]", 1);
     await laptop.seesNo("Bring them here");
+    // Until then the message also waits for any device that signs in.
+    await laptop.expect(true, () => performance.getEntriesByType("resource").some(({ name }) => name.endsWith("/ack")));
 
     const phone = await world.signedIn("ann");
     await phone.click("Bring them here");

@@ -117,7 +117,7 @@ fn hear_until_held(tab: &mut Tab, first: u64, from: &str) -> u64 {
 #[case]
 async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
     let mut tab = Tab::online();
-    assert!((2250..2350).contains(&hear_until_held(&mut tab, 0, "bob")));
+    assert!((2600..2700).contains(&hear_until_held(&mut tab, 0, "bob")));
     tab.report(Report::Stored(Ok(())));
     assert_eq!(tab.reads(), 1);
 }
@@ -126,10 +126,10 @@ async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
 async fn the_stream_waits_a_moment_for_a_key_and_then_goes_on_without_it() {
     let mut tab = Tab::online();
     let early = hear_until_held(&mut tab, 0, "carol");
-    assert!((130..160).contains(&early), "{early}");
+    assert!((50..60).contains(&early), "{early}");
     tab.wait(100);
     assert_eq!(tab.reads(), 1);
-    assert!((2250..2350).contains(&(early + hear_until_held(&mut tab, early, "carol"))));
+    assert!((2600..2700).contains(&(early + hear_until_held(&mut tab, early, "carol"))));
     tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
     assert_eq!(tab.reads(), 1);
 }
@@ -157,10 +157,34 @@ async fn holding_the_stream_back_is_not_taken_for_a_dead_link() {
 }
 
 #[case]
+async fn a_backlogs_batch_waits_until_it_repays_its_chats_or_half_a_second_or_the_end() {
+    let mut tab = Tab::online();
+    let sizes = |tab: &mut Tab| {
+        let sizes = Vec::from_iter(tab.batches().iter().map(Vec::len));
+        tab.report(Report::Stored(Ok(())));
+        sizes
+    };
+    tab.report(Report::StreamOpened { backlog: 70 });
+    (1..=64).for_each(|number| tab.deliver(number, "bob"));
+    assert_eq!(sizes(&mut tab), [64]);
+
+    (65..=66).for_each(|number| tab.deliver(number, "bob"));
+    tab.wait(499);
+    assert!(tab.batches().is_empty());
+    tab.wait(1);
+    assert_eq!(sizes(&mut tab), [2]);
+
+    (67..=70).for_each(|number| tab.deliver(number, "bob"));
+    assert_eq!(sizes(&mut tab), [4]);
+}
+
+#[case]
 async fn rule_17_8_syncing_lasts_until_all_before_ready_is_stored() {
     let mut tab = Tab::online();
     tab.report(Report::StreamOpened { backlog: 3 });
-    (1..=3).for_each(|number| tab.deliver(number, "bob"));
+    tab.deliver(1, "bob");
+    tab.wait(500);
+    (2..=3).for_each(|number| tab.deliver(number, "bob"));
     tab.hear(&Event::Ready { ack_interval: 2000 });
     tab.report(Report::Stored(Ok(())));
     tab.deliver(4, "bob");
