@@ -13,6 +13,9 @@ use crate::{
     js::member,
 };
 
+/// Firefox reads ahead of a slow reader, and then hands over tens of megabytes at once.
+const CHUNK_BYTES: u32 = 1 << 20;
+
 /// Dropping a future does not cancel a fetch, so this does.
 struct HangUp(AbortController);
 
@@ -25,6 +28,7 @@ impl Drop for HangUp {
 struct Fetched {
     response: Response,
     body: Option<ReadableStreamDefaultReader>,
+    unread: Uint8Array,
     _hang_up: HangUp,
 }
 
@@ -46,7 +50,7 @@ pub async fn fetch(request: Request) -> Option<Box<dyn Reply>> {
     };
     let response = built.ok()?.send().await.ok()?;
     let body = response.body().map(|body| body.get_reader().unchecked_into());
-    Some(Box::new(Fetched { response, body, _hang_up: hang_up }))
+    Some(Box::new(Fetched { response, body, unread: Uint8Array::new_with_length(0), _hang_up: hang_up }))
 }
 
 #[async_trait(?Send)]
@@ -61,7 +65,13 @@ impl Reply for Fetched {
 
     async fn chunk(&mut self) -> Result<Option<Vec<u8>>> {
         let Some(body) = &self.body else { return Ok(None) };
-        let read = JsFuture::from(body.read()).await.map_err(|_| Code::Network)?;
-        Ok(member(&read, "value").dyn_ref().map(Uint8Array::to_vec))
+        if self.unread.length() == 0 {
+            let read = JsFuture::from(body.read()).await.map_err(|_| Code::Network)?;
+            let Ok(bytes) = member(&read, "value").dyn_into() else { return Ok(None) };
+            self.unread = bytes;
+        }
+        let chunk = self.unread.subarray(0, CHUNK_BYTES).to_vec();
+        self.unread = self.unread.subarray(CHUNK_BYTES, self.unread.length());
+        Ok(Some(chunk))
     }
 }
