@@ -42,13 +42,12 @@ impl Client {
     }
 
     pub async fn end_transfer(&self) -> Result<()> {
-        let transfer = self.transfer()?;
-        self.change_account(&mut |account| account.transfer = None).await?;
-        // Once all is sent, the parts are the other device's to delete. Any that are left go in a day.
-        if let Some(transfer) = transfer.filter(|transfer| !transfer.is_over()) {
-            _ = self.delete_parts(&transfer).await;
-        }
-        Ok(())
+        self.change_account(&mut |account| {
+            // Once all is sent, the parts are the other device's to delete.
+            let unfinished = account.transfer.take().filter(|transfer| !transfer.is_over());
+            account.transfer = unfinished.map(|transfer| Transfer::new(transfer.id, Stage::Ending, String::new()));
+        })
+        .await
     }
 
     /// One step. Storing its outcome calls for the next.
@@ -56,6 +55,7 @@ impl Client {
         let Some(transfer) = self.transfer()?.filter(|transfer| !transfer.is_over()) else { return Ok(()) };
         let stage = match transfer.stage {
             Stage::Sending => self.send_part(&transfer).await,
+            Stage::Ending => self.delete_parts(&transfer).await.map(|()| Some(Stage::Stopped)),
             _ if transfer.progress == Cursor::WHOLE => {
                 self.delete_parts(&transfer).await.map(|()| Some(Stage::Received))
             }
@@ -69,7 +69,7 @@ impl Client {
             stage => stage?,
         };
         let Some(stage) = stage else { return Ok(()) };
-        // A request that nobody here has answered goes without a word.
+        // A request that nobody here has answered, or that the person has ended, goes without a word.
         let is_dropped = stage == Stage::Stopped && transfer.code.is_empty();
         let next = Some(Transfer { stage, ..transfer.clone() }).filter(|_| !is_dropped);
         self.advance(self.edit().await?, &transfer, next).await

@@ -29,6 +29,8 @@ pub enum Stage {
     Sending,
     Sent,
     Stopped,
+    /// The person has ended it, and the server has yet to hear.
+    Ending,
 }
 
 /// What is left of a history that is being written out.

@@ -51,7 +51,7 @@ impl Transfer {
             Stage::Waiting => "waiting",
             Stage::Receiving => "receiving",
             Stage::Received => "received",
-            Stage::Heard => return None,
+            Stage::Heard | Stage::Ending => return None,
             Stage::Asked => "asked",
             Stage::Sending => "sending",
             Stage::Sent => "sent",
