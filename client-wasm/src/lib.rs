@@ -30,14 +30,12 @@ pub mod store;
 pub mod text;
 mod together;
 
-use std::hash::{BuildHasherDefault, DefaultHasher};
-
 pub use error::{Code, Error, Result};
 use together::together;
 
 // A fixed hasher gives a fixed order, so that a simulation replays exactly.
-type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
-type Set<K> = std::collections::HashSet<K, BuildHasherDefault<DefaultHasher>>;
+type Map<K, V> = std::collections::HashMap<K, V, rustc_hash::FxBuildHasher>;
+type Set<K> = std::collections::HashSet<K, rustc_hash::FxBuildHasher>;
 
 fn from_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     bare_protocol::read_json(str::from_utf8(bytes).ok()?)

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use base64_simd::{AsOut, URL_SAFE_NO_PAD};
 
 use crate::Malformed;
 
@@ -22,16 +22,16 @@ impl<const N: usize> FromStr for Bytes<N> {
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
         let mut bytes = [0; N];
-        match URL_SAFE_NO_PAD.decode_slice(text, &mut bytes) {
-            Ok(length) if length == N => Ok(Self(bytes)),
-            _ => Err(Malformed("expected unpadded URL-safe base64 of the right length")),
-        }
+        // The length comes first, because the decoder panics if its output does not fit.
+        let is_right = text.len() == URL_SAFE_NO_PAD.encoded_length(N)
+            && URL_SAFE_NO_PAD.decode(text.as_bytes(), bytes.as_mut_slice().as_out()).is_ok();
+        is_right.then_some(Self(bytes)).ok_or(Malformed("expected unpadded URL-safe base64 of the right length"))
     }
 }
 
 impl<const N: usize> fmt::Display for Bytes<N> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&URL_SAFE_NO_PAD.encode(self.0))
+        f.write_str(&URL_SAFE_NO_PAD.encode_to_string(self.0))
     }
 }
 
@@ -73,8 +73,8 @@ impl FromStr for Ciphertext {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
-        URL_SAFE_NO_PAD.decode(text).map_err(|_| Malformed("expected unpadded URL-safe base64"))?.try_into()
+        URL_SAFE_NO_PAD.decode_to_vec(text).map_err(|_| Malformed("expected unpadded URL-safe base64"))?.try_into()
     }
 }
 
-serde_as_text!(Ciphertext; |value| &URL_SAFE_NO_PAD.encode(&value.0));
+serde_as_text!(Ciphertext; |value| &URL_SAFE_NO_PAD.encode_to_string(&value.0));

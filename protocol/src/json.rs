@@ -23,7 +23,7 @@ use serde::{
 /// assert!(read_json::<Kdf>("[1000000]").is_none());
 /// ```
 pub fn read_json<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
-    let json = Json { source: trim(json), is_plain_string: false };
+    let json = Json { source: trim_start(json).trim_end_matches(SPACE), is_plain_string: false };
     T::deserialize(json.present().ok()?).ok()
 }
 
@@ -39,38 +39,43 @@ struct Json<'a> {
 struct Mismatch;
 
 impl<'a> Json<'a> {
-    /// An object's members, or an array's items each paired with itself.
-    fn parts(self, [opening, closing]: [char; 2]) -> Option<Vec<(Self, Self)>> {
-        let mut rest = trim(self.source.strip_prefix(opening)?.strip_suffix(closing)?);
-        let mut parts = Vec::with_capacity(8);
-        while !rest.is_empty() {
-            if !parts.is_empty() {
-                rest = rest.strip_prefix(',')?;
-            }
+    /// Visits an object's members, or an array's items each paired with itself.
+    fn visit(self, [opening, closing]: [u8; 2], visit: &mut dyn FnMut(Self, Self) -> Option<()>) -> Option<()> {
+        let mut rest = skip(self.source, opening)?;
+        while rest.as_bytes() != [closing] {
             let name = take_value(&mut rest)?;
-            if opening == '{' {
-                rest = rest.strip_prefix(':')?;
+            if opening == b'{' {
+                rest = skip(rest, b':')?;
             }
-            parts.push((name, if opening == '{' { take_value(&mut rest)? } else { name }));
+            visit(name, if opening == b'{' { take_value(&mut rest)? } else { name })?;
+            if rest.as_bytes() != [closing] {
+                rest = skip(rest, b',').filter(|rest| rest.len() > 1)?;
+            }
         }
+        Some(())
+    }
+
+    fn parts(self, brackets: [u8; 2]) -> Option<Vec<(Self, Self)>> {
+        let mut parts = Vec::new();
+        self.visit(brackets, &mut |name, value| {
+            parts.push((name, value));
+            Some(())
+        })?;
         Some(parts)
     }
 
     fn items(self) -> Option<Items<'a>> {
-        Some(Items(Vec::from_iter(self.parts(['[', ']'])?.iter().map(|(item, _)| *item)).into_iter()))
+        Some(Items(Vec::from_iter(self.parts(*b"[]")?.iter().map(|(item, _)| *item)).into_iter()))
     }
 
     /// An object's members in the order of `fields`. A struct reads those with far less code than it matches names.
     fn members(self, fields: &[&str]) -> Option<Items<'a>> {
         let mut members = vec![Self::default(); fields.len()];
-        for (name, value) in self.parts(['{', '}'])? {
+        self.visit(*b"{}", &mut |name, value| {
             let name = name.text()?;
-            if let Some(place) = fields.iter().position(|field| *field == name)
-                && !mem::replace(&mut members[place], value).is_absent()
-            {
-                return None;
-            }
-        }
+            let place = fields.iter().position(|field| *field == name);
+            place.is_none_or(|place| mem::replace(&mut members[place], value).is_absent()).then_some(())
+        })?;
         Some(Items(members.into_iter()))
     }
 
@@ -102,23 +107,29 @@ impl<'a> Json<'a> {
 }
 
 /// `trim_ascii` would take a form feed for space too.
-fn trim(json: &str) -> &str {
-    let is_kept = |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
-    &json[json.bytes().position(is_kept).unwrap_or(0)..json.bytes().rposition(is_kept).map_or(0, |last| last + 1)]
+const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
+
+fn trim_start(json: &str) -> &str {
+    // Our own JSON has no space.
+    if json.as_bytes().first() > Some(&b' ') { json } else { json.trim_start_matches(SPACE) }
 }
 
-/// Takes one value, and the space around it, off the front of `rest`.
+/// What follows `mark` and any space after it.
+fn skip(json: &str, mark: u8) -> Option<&str> {
+    json.get(1..).filter(|_| json.as_bytes()[0] == mark).map(trim_start)
+}
+
+/// Takes one value, and the space after it, off the front of `rest`.
 fn take_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
-    let json = trim(rest);
-    let (length, is_plain_string) = match json.strip_prefix('"').and_then(first_special) {
-        Some(inside) if json.as_bytes()[inside + 1] == b'"' => (inside + 2, true),
+    let (length, is_plain_string) = match rest.strip_prefix('"').and_then(first_special) {
+        Some(inside) if rest.as_bytes()[inside + 1] == b'"' => (inside + 2, true),
         _ => {
-            let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
             (values.next()?.ok().map(|_| values.byte_offset())?, false)
         }
     };
-    let (source, after) = json.split_at_checked(length)?;
-    *rest = trim(after);
+    let (source, after) = rest.split_at_checked(length)?;
+    *rest = trim_start(after);
     Some(Json { source, is_plain_string })
 }
 
@@ -182,7 +193,7 @@ impl<'a> Deserializer<'a> for Json<'a> {
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_map(MapDeserializer::new(self.parts(['{', '}']).ok_or(Mismatch)?.into_iter()))
+        visitor.visit_map(MapDeserializer::new(self.parts(*b"{}").ok_or(Mismatch)?.into_iter()))
     }
 
     /// `fields` would list aliases too, so a wire format has none.

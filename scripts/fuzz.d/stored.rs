@@ -2,7 +2,7 @@
 
 use bare_client::{
     client::view::Message,
-    engine::open,
+    engine::Parcel,
     model::{Account, Attempt, Body, Chat, Entry, Notice, Outgoing, Peer, RoomState},
     store::{Excerpt, Page, record},
 };
@@ -17,7 +17,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let (envelope, room): (Envelope, Room) = (read_json(ENVELOPE).unwrap(), read_json(ROOM).unwrap());
     let Envelope { id, from, key_id, iv, ct, .. } = envelope.clone();
     let (chat, public_key, room) = (ChatId::Dm(from), room.public_keys[&from], Some(RoomState::new(&room, true)));
-    let unreadable = open(chat, envelope.clone(), &[]).entry;
+    let unreadable = Parcel { chat, envelope: envelope.clone(), keys: [].into() }.open().entry;
     let shown = Entry { body: Body::Shown(CONTENT.into()), unread_in: Some(1), ..unreadable };
     let notice = Entry { body: Body::Notice(Notice::Joined(vec![from])), ..unreadable };
     let outgoing = Outgoing {
@@ -43,7 +43,7 @@ fn seeds() -> Vec<Vec<u8>> {
     page.set(id, record::content(&record::encode(&shown)).unwrap());
     page.set(MessageId::MAX, &[]);
     let values = [
-        page.encode().remove(0).1,
+        page.encode(false).remove(0).1,
         record::encode(&shown),
         record::encode(&outgoing),
         record::encode(&account),
@@ -65,7 +65,7 @@ fn check(content: &[u8]) {
     if let Ok(page) = Page::decode(value.clone()) {
         assert!(page.iter().all(|(id, bytes)| page.get(id) == Some(bytes)));
         let whole = page.iter().next_back().map(|(last, _)| (last, value.clone()));
-        assert_eq!(page.encode(), Vec::from_iter(whole));
+        assert_eq!(page.encode(false), Vec::from_iter(whole));
     }
     read::<Account>(&value);
     read::<Chat>(&value);

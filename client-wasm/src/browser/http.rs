@@ -2,19 +2,31 @@
 
 use async_trait::async_trait;
 use gloo_net::http::{RequestBuilder, Response};
-use js_sys::Uint8Array;
+use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortController, ReadableStreamDefaultReader, RequestCache, RequestCredentials};
+use web_sys::{AbortController, RequestCache, RequestCredentials};
 
 use crate::{
     Code, Result,
     host::{Reply, Request},
-    js::member,
+    js::{member, object},
 };
 
-/// Firefox reads ahead of a slow reader, and then hands over tens of megabytes at once.
-const CHUNK_BYTES: u32 = 1 << 20;
+const CHUNK_BYTES: u32 = 256 << 10;
+
+#[wasm_bindgen]
+extern "C" {
+    type Body;
+
+    #[wasm_bindgen(method, catch, js_name = getReader)]
+    fn reader(this: &Body, options: &JsValue) -> std::result::Result<BodyReader, JsValue>;
+
+    type BodyReader;
+
+    #[wasm_bindgen(method)]
+    fn read(this: &BodyReader, into: &Uint8Array) -> Promise;
+}
 
 /// Dropping a future does not cancel a fetch, so this does.
 struct HangUp(AbortController);
@@ -27,8 +39,8 @@ impl Drop for HangUp {
 
 struct Fetched {
     response: Response,
-    body: Option<ReadableStreamDefaultReader>,
-    unread: Uint8Array,
+    body: Option<BodyReader>,
+    buffer: Uint8Array,
     _hang_up: HangUp,
 }
 
@@ -49,8 +61,16 @@ pub async fn fetch(request: Request) -> Option<Box<dyn Reply>> {
         None => builder.build(),
     };
     let response = built.ok()?.send().await.ok()?;
-    let body = response.body().map(|body| body.get_reader().unchecked_into());
-    Some(Box::new(Fetched { response, body, unread: Uint8Array::new_with_length(0), _hang_up: hang_up }))
+    let body = match response.body() {
+        Some(body) => Some(reader(body.unchecked_ref())?),
+        None => None,
+    };
+    Some(Box::new(Fetched { response, body, buffer: Uint8Array::new_with_length(CHUNK_BYTES), _hang_up: hang_up }))
+}
+
+/// Firefox reads ahead of us, and without a buffer of ours would copy tens of megabytes at once. Safari takes no buffer.
+fn reader(body: &Body) -> Option<BodyReader> {
+    body.reader(&object(&[("mode", "byob".into())])).or_else(|_| body.reader(&JsValue::UNDEFINED)).ok()
 }
 
 #[async_trait(?Send)]
@@ -65,13 +85,13 @@ impl Reply for Fetched {
 
     async fn chunk(&mut self) -> Result<Option<Vec<u8>>> {
         let Some(body) = &self.body else { return Ok(None) };
-        if self.unread.length() == 0 {
-            let read = JsFuture::from(body.read()).await.map_err(|_| Code::Network)?;
-            let Ok(bytes) = member(&read, "value").dyn_into() else { return Ok(None) };
-            self.unread = bytes;
+        let read = JsFuture::from(body.read(&self.buffer)).await.map_err(|_| Code::Network)?;
+        if member(&read, "done").is_truthy() {
+            self.body = None;
+            return Ok(None);
         }
-        let chunk = self.unread.subarray(0, CHUNK_BYTES).to_vec();
-        self.unread = self.unread.subarray(CHUNK_BYTES, self.unread.length());
-        Ok(Some(chunk))
+        let chunk: Uint8Array = member(&read, "value").unchecked_into();
+        self.buffer = Uint8Array::new(&chunk.buffer());
+        Ok(Some(chunk.to_vec()))
     }
 }

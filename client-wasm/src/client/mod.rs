@@ -11,6 +11,7 @@ mod chats;
 mod devices;
 mod driver;
 mod files;
+mod keys;
 mod membership;
 mod people;
 mod reading;
@@ -45,7 +46,7 @@ use crate::{
     crypto::random,
     engine::{Engine, Input},
     host::Host,
-    model::Chat,
+    model::{Chat, KeptKeys},
     store::{Database, Edit, Reader, Store},
 };
 
@@ -75,6 +76,8 @@ pub struct Shared {
     rooms_in_hand: Mutex<()>,
     /// One is held while a stored key is fetched, so that the keys of hundreds of chats do not all come at once.
     key_lanes: [Mutex<()>; 16],
+    /// Agreed here, and waiting for their chat's next message to be stored.
+    keys_to_keep: RefCell<Map<ChatId, KeptKeys>>,
     /// The uptime at which a history transfer last changed.
     transfer_moved_at: Cell<u64>,
     reports_messages: Cell<bool>,
@@ -110,6 +113,7 @@ impl Client {
                 compared: RefCell::default(),
                 rooms_in_hand: Mutex::new(()),
                 key_lanes: Default::default(),
+                keys_to_keep: RefCell::default(),
                 transfer_moved_at: Cell::new(0),
                 reports_messages: Cell::new(false),
                 closed: Cell::new(false),

@@ -1,15 +1,16 @@
-//! The inbox's errands: finding keys, storing batches, acknowledging them, and repair.
+//! The inbox's errands: opening and storing batches, acknowledging them, and repair.
+
+use std::rc::Rc;
 
 use bare_protocol::{
-    ChatId, ErrorCode, KeyId, MessageId,
+    ChatId, ErrorCode, MessageId,
     api::{ACK_INTERVAL_HEADER, Ack},
 };
 
 use super::{Client, api::number_in, view};
 use crate::{
     Result,
-    crypto::Cipher,
-    engine::{Chore, KeyName, open},
+    engine::{Parcel, open_some},
     model::{Arrival, Body, Entry, Unreadable},
 };
 
@@ -17,9 +18,11 @@ use crate::{
 const REPAIR_SLICE: usize = 256;
 
 impl Client {
-    pub(super) async fn store_batch(&self, batch: Vec<Arrival>) -> Result<()> {
+    pub(super) async fn store_batch(&self, batch: Vec<Parcel>) -> Result<()> {
+        let batch = self.open_all(batch).await?;
         let (mut edit, mut fresh) = (self.edit().await?, Vec::new());
         edit.receive(batch, &mut self.collecting(&mut fresh)).await?;
+        edit.keep_keys(&mut self.keys_to_keep.borrow_mut());
         self.commit(edit).await?;
         self.show_fresh(fresh);
         Ok(())
@@ -32,45 +35,6 @@ impl Client {
         self.body(reply).await.map(|_| interval)
     }
 
-    /// From storage, or else from the server.
-    pub(super) async fn find_key(&self, name: KeyName) -> Result<Vec<Cipher>> {
-        let lane = self.key_lanes[self.random::<1>()[0] as usize % self.key_lanes.len()].lock().await;
-        let stored = self.stored_key(name).await?;
-        drop(lane);
-        if !stored.is_empty() {
-            return Ok(stored);
-        }
-        if let ChatId::Dm(peer) = name.0 {
-            self.look_up(peer).await?;
-        } else {
-            // The key is probably in the reload or the event that is being stored right now.
-            drop(self.rooms_in_hand.lock().await);
-            if self.stored_key(name).await?.is_empty() {
-                // One reload serves any number of missing keys, and repair follows it.
-                self.want(Chore::ReloadRooms);
-            }
-        }
-        self.stored_key(name).await
-    }
-
-    /// For a direct chat, the trusted key comes first and the earlier ones follow.
-    pub(super) async fn stored_key(&self, name: KeyName) -> Result<Vec<Cipher>> {
-        let mut ciphers = Vec::new();
-        match name {
-            (ChatId::Room(room), KeyId::Room(id)) => {
-                ciphers.extend(self.read().await?.room_key(room, id).await?.map(|key| Cipher::new(&key.bytes.0)));
-            }
-            (ChatId::Dm(nick), _) => {
-                let (session, peer) = (self.session()?, self.peer(nick).await?);
-                for key in peer.iter().flat_map(|peer| peer.reading_keys()) {
-                    ciphers.push(session.identity.dm_cipher(nick, key).await?);
-                }
-            }
-            _ => {}
-        }
-        Ok(ciphers)
-    }
-
     /// Tries one slice. Its commit changes the chat's record, which calls for the next.
     pub(super) async fn repair(&self, chat: ChatId) -> Result<()> {
         let reader = self.read().await?;
@@ -80,13 +44,14 @@ impl Client {
         drop(reader);
         let next = envelopes.split_off(envelopes.len().min(REPAIR_SLICE)).first().map(|envelope| envelope.id);
 
-        let (mut key_id, mut ciphers, mut reopened) = (None, Vec::new(), Vec::new());
+        let (mut key_id, mut keys, mut parcels) = (None, Rc::default(), Vec::new());
         for envelope in envelopes {
             if key_id.replace(envelope.key_id) != key_id {
-                ciphers = self.stored_key((chat, envelope.key_id)).await?;
+                keys = self.stored_key((chat, envelope.key_id)).await?.into();
             }
-            reopened.push(open(chat, envelope, &ciphers));
+            parcels.push(Parcel { chat, envelope, keys: Rc::clone(&keys) });
         }
+        let mut reopened = self.open_all(parcels).await?;
 
         // The sender's key may be new to us, or have changed. Learning that owes another repair.
         let looked_up = match chat {
@@ -107,6 +72,17 @@ impl Client {
         self.commit(edit).await?;
         self.show_fresh(fresh);
         looked_up
+    }
+
+    async fn open_all(&self, parcels: Vec<Parcel>) -> Result<Vec<Arrival>> {
+        let (mut arrivals, mut parcels) = (Vec::with_capacity(parcels.len()), parcels.into_iter());
+        loop {
+            open_some(&mut parcels, &mut arrivals).await?;
+            if parcels.len() == 0 {
+                return Ok(arrivals);
+            }
+            self.host.sleep(0).await;
+        }
     }
 
     fn collecting<'a>(&'a self, fresh: &'a mut Vec<view::Message>) -> impl FnMut(ChatId, MessageId, &Entry) + 'a {

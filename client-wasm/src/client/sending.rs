@@ -157,7 +157,7 @@ impl Client {
             self.look_up(peer).await?;
         }
         let key = self.trusted_keys(&[peer]).await?[0];
-        Ok((KeyId::Dm, self.session()?.identity.dm_cipher(peer, &key).await?))
+        Ok((KeyId::Dm, Cipher::new(&self.session()?.identity.dm_key(peer, &key).await?)))
     }
 
     async fn current_room_key(&self, room_id: RoomId) -> Result<(KeyId, Cipher)> {

@@ -99,6 +99,7 @@ impl Client {
         let before = replaced.as_deref().map(login);
         if before.map(|(device, _)| device) != now.map(|(device, _)| device) {
             self.chats.take();
+            self.keys_to_keep.take();
             self.reset_windows();
             self.show(view::Update::Account(account.as_ref().map(view::Account::from)));
         }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use bare_protocol::{Bytes, Ciphertext, HeldKey, Iv, Nick, PublicKey, RoomId, RoomKeyId};
+use futures_util::lock::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Cipher, Entropy, Secrets, hkdf, platform, random, sha256};
@@ -46,6 +47,7 @@ pub struct Identity {
     secrets: Secrets,
     /// ECDH is the slow step of every send and rekey, and its result never changes.
     agreed: RefCell<Map<Vec<u8>, [u8; 32]>>,
+    locker: Mutex<Option<Cipher>>,
 }
 
 /// Which room key is being wrapped.
@@ -67,11 +69,20 @@ impl Wrapping {
 
 impl Identity {
     pub fn new(nick: Nick, secrets: Secrets) -> Self {
-        Self { nick, secrets, agreed: RefCell::default() }
+        Self { nick, secrets, agreed: RefCell::default(), locker: Mutex::new(None) }
     }
 
-    pub async fn dm_cipher(&self, peer: Nick, key: &PublicKey) -> Result<Cipher> {
-        self.cipher_with(key, "bare-dm-v1", &format!("{}\0{}", self.nick.min(peer), self.nick.max(peer))).await
+    pub async fn dm_key(&self, peer: Nick, key: &PublicKey) -> Result<[u8; 32]> {
+        self.key_with(key, "bare-dm-v1", &format!("{}\0{}", self.nick.min(peer), self.nick.max(peer))).await
+    }
+
+    /// Seals the keys that the device keeps only to spare itself agreeing them again.
+    pub async fn locker(&self) -> Result<Cipher> {
+        let mut locker = self.locker.lock().await;
+        if let Some(cipher) = &*locker {
+            return Ok(cipher.clone());
+        }
+        Ok(locker.insert(Cipher::new(&self.derive(&[], "bare-locker-v1").await?)).clone())
     }
 
     pub async fn wrap(
@@ -99,10 +110,10 @@ impl Identity {
     }
 
     async fn wrapping_cipher(&self, what: Wrapping, other: &PublicKey) -> Result<Cipher> {
-        self.cipher_with(other, "bare-wrap-v1", &what.info()).await
+        Ok(Cipher::new(&self.key_with(other, "bare-wrap-v1", &what.info()).await?))
     }
 
-    async fn cipher_with(&self, other: &PublicKey, salt: &str, info: &str) -> Result<Cipher> {
+    async fn key_with(&self, other: &PublicKey, salt: &str, info: &str) -> Result<[u8; 32]> {
         let point = other.to_sec1();
         let known = self.agreed.borrow().get(&point).copied();
         let shared = match known {
@@ -110,6 +121,6 @@ impl Identity {
             None => self.secrets.agree(other).await?,
         };
         self.agreed.borrow_mut().insert(point, shared);
-        Ok(Cipher::new(&hkdf(&shared, salt.as_bytes(), info)))
+        Ok(hkdf(&shared, salt.as_bytes(), info))
     }
 }

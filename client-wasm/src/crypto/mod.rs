@@ -1,7 +1,9 @@
 //! The cryptography of `docs/protocol.md`, put together from libraries.
 //!
-//! PBKDF2, P-256 and the sealing of megabytes come from WebCrypto in a browser and from RustCrypto elsewhere. Everything above them is shared.
+//! PBKDF2, P-256 and the sealing of anything long come from WebCrypto in a browser and from RustCrypto elsewhere.
+//! Everything above them is shared.
 
+mod bulk;
 mod identity;
 mod password;
 #[cfg_attr(target_arch = "wasm32", path = "webcrypto.rs")]
@@ -9,9 +11,10 @@ mod password;
 mod platform;
 
 pub use bare_cipher::Cipher;
+pub use bulk::{ReadingKey, open_bulk, seal_bulk};
 pub use identity::{Identity, KeyMaterial, PrivateJwk, Wrapping, fingerprint};
 pub use password::PasswordKeys;
-pub use platform::{Secrets, is_on_curve, open_bulk, seal_bulk};
+pub use platform::{Secrets, is_on_curve, outputs};
 
 /// A source of cryptographic randomness.
 pub trait Entropy {

@@ -50,10 +50,24 @@ pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<
     Ok(pbkdf2::pbkdf2_hmac_array::<sha2::Sha256, 32>(password, salt, rounds))
 }
 
-pub async fn seal_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], plaintext: Vec<u8>) -> Result<Vec<u8>> {
-    Ok(Cipher::new(key).seal(iv, aad, &plaintext).as_bytes().into())
+pub struct BulkCipher(Cipher);
+
+impl BulkCipher {
+    pub async fn new(key: &[u8; 32]) -> Result<Self> {
+        Ok(Self(Cipher::new(key)))
+    }
+
+    pub fn seal(&self, iv: &Iv, aad: &[u8], plaintext: &[u8]) -> Bulk {
+        Bulk(Some(self.0.seal(iv, aad, plaintext).as_bytes().into()))
+    }
+
+    pub fn open(&self, iv: &Iv, aad: &[u8], sealed: &[u8]) -> Bulk {
+        Bulk(self.0.open(iv, aad, sealed))
+    }
 }
 
-pub async fn open_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], sealed: Vec<u8>) -> Option<Vec<u8>> {
-    Cipher::new(key).open(iv, aad, &sealed)
+pub struct Bulk(Option<Vec<u8>>);
+
+pub async fn outputs(work: Vec<Bulk>) -> impl Iterator<Item = Option<Vec<u8>>> {
+    work.into_iter().map(|bulk| bulk.0)
 }

@@ -8,7 +8,7 @@ use wasm_bindgen_futures::JsFuture;
 use super::{Entropy, KeyMaterial, PrivateJwk};
 use crate::{
     Code, Error, Result,
-    js::{describe, object},
+    js::{describe, member, object},
     to_json,
 };
 
@@ -64,25 +64,41 @@ pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<
     derive(&[("name", "PBKDF2".into()), sha256(), ("salt", bytes(salt)), ("iterations", rounds.into())], &key).await
 }
 
-/// AES-256-GCM off the main thread, and many times as fast as [`Cipher`](super::Cipher) on anything large.
-pub fn seal_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], plaintext: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
-    gcm(encrypt, key, iv, aad, plaintext)
+/// A key for AES-256-GCM off the main thread. Each call costs more than with [`Cipher`](super::Cipher), and each byte
+/// far less.
+pub struct BulkCipher(JsValue);
+
+impl BulkCipher {
+    pub async fn new(key: &[u8; 32]) -> Result<Self> {
+        let usages = Array::of2(&"encrypt".into(), &"decrypt".into());
+        settle(import_key("raw", &bytes(key), &"AES-GCM".into(), false, &usages)).await.map(Self)
+    }
+
+    pub fn seal(&self, iv: &Iv, aad: &[u8], plaintext: &[u8]) -> Bulk {
+        Bulk(encrypt(&gcm(iv, aad), &self.0, plaintext))
+    }
+
+    pub fn open(&self, iv: &Iv, aad: &[u8], sealed: &[u8]) -> Bulk {
+        Bulk(decrypt(&gcm(iv, aad), &self.0, sealed))
+    }
 }
 
-pub async fn open_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], sealed: Vec<u8>) -> Option<Vec<u8>> {
-    gcm(decrypt, key, iv, aad, sealed).await.ok()
+/// Work that is under way, on a copy of its input.
+pub struct Bulk(Promise);
+
+/// `None` for each that failed. Waiting for them one by one would cost more than the work.
+pub async fn outputs(work: Vec<Bulk>) -> impl Iterator<Item = Option<Vec<u8>>> {
+    let promises: Array = work.into_iter().map(|bulk| bulk.0).collect();
+    let outcomes = settle(Promise::all_settled(&promises)).await.map_or_else(|_| Array::new(), JsCast::unchecked_into);
+    outcomes.into_iter().map(|outcome| {
+        Some(member(&outcome, "value"))
+            .filter(|value| !value.is_undefined())
+            .map(|value| Uint8Array::new(&value).to_vec())
+    })
 }
 
-type Operation = fn(&JsValue, &JsValue, &[u8]) -> Promise;
-
-async fn gcm(operation: Operation, key: &[u8; 32], iv: &Iv, aad: &[u8], input: Vec<u8>) -> Result<Vec<u8>> {
-    let algorithm = object(&[("name", "AES-GCM".into()), ("iv", bytes(&iv.0)), ("additionalData", bytes(aad))]);
-    let usages = Array::of2(&"encrypt".into(), &"decrypt".into());
-    let key = settle(import_key("raw", &bytes(key), &algorithm, false, &usages)).await?;
-    let output = operation(&algorithm, &key, &input);
-    // WebCrypto has taken its copy, and the module's memory never shrinks.
-    drop(input);
-    Ok(Uint8Array::new(&settle(output).await?).to_vec())
+fn gcm(iv: &Iv, aad: &[u8]) -> JsValue {
+    object(&[("name", "AES-GCM".into()), ("iv", bytes(&iv.0)), ("additionalData", bytes(aad))])
 }
 
 async fn import_public(key: &PublicKey) -> Result<JsValue> {

@@ -1,14 +1,13 @@
-//! Envelopes between the stream and the store: they wait for their key, are opened, and are written in batches.
+//! Envelopes between the stream and the store: they wait for their key, and then go in batches.
 //!
-//! One batch is written while the next is being opened, so batches size themselves to the speed of the disk.
+//! One batch is stored while the next is being read, so batches size themselves to the speed of the device.
 
-use bare_protocol::{ChatId, Content, Envelope, KeyId, MessageId};
+use std::rc::Rc;
 
-use crate::{
-    Map, Set,
-    crypto::Cipher,
-    model::{Arrival, Body, Entry, Unreadable},
-};
+use bare_protocol::{ChatId, Envelope, KeyId, MessageId};
+
+use super::parcel::{OVERHEAD_BYTES, Parcel};
+use crate::{Map, Set, crypto::ReadingKey};
 
 /// After this wait for a key, its envelopes are stored unreadable and left to repair.
 const PATIENCE: u64 = 3000;
@@ -16,23 +15,17 @@ const PATIENCE: u64 = 3000;
 const ABSENCE: u64 = 10_000;
 /// The stream is not read while this much waits, which bounds memory.
 const CAPACITY_BYTES: usize = 3 << 20;
-/// Each chat costs a commit as much as this many messages do. In a backlog, a batch waits until it has that many.
-const MESSAGES_PER_CHAT: usize = 64;
+/// Each chat costs a commit as much as 50 messages do. In a backlog, a batch waits until it has this many for each.
+const MESSAGES_PER_CHAT: usize = 256;
 /// But no longer than this, or a slow link would show no progress.
 const GATHERING: u64 = 500;
-/// Most keys are found in this time. Reading on meanwhile would slow the search, and leave much to open in one go.
-const BRIEF_SEARCH: u64 = 100;
-/// Less than this may pile up during a brief search.
-const PILE_BYTES: usize = 64 << 10;
-/// What an envelope costs beside its ciphertext.
-const OVERHEAD_BYTES: usize = 160;
 
 /// Names the key, or for a direct chat the keys, that can open an envelope.
 pub type KeyName = (ChatId, KeyId);
 
 enum Key {
     Sought { until: u64, waiting: Vec<Envelope> },
-    Found(Vec<Cipher>),
+    Found(Rc<[ReadingKey]>),
     Absent { until: u64 },
 }
 
@@ -41,10 +34,8 @@ pub struct Inbox {
     keys: Map<KeyName, Key>,
     waiting_ids: Set<MessageId>,
     waiting_bytes: usize,
-    /// When the latest search stops being brief.
-    brief_until: Option<u64>,
-    opened: Vec<Arrival>,
-    opened_bytes: usize,
+    ready: Vec<Parcel>,
+    ready_bytes: usize,
     /// While a batch is held back to grow.
     gathering_until: Option<u64>,
     writing: Option<Vec<MessageId>>,
@@ -59,12 +50,12 @@ impl Inbox {
         }
         let (name, bytes, mut sought) = ((chat, envelope.key_id), cost(&envelope), None);
         let key = self.keys.entry(name).or_insert_with(|| {
-            (sought, self.brief_until) = (Some(name), Some(now + BRIEF_SEARCH));
+            sought = Some(name);
             Key::Sought { until: now + PATIENCE, waiting: Vec::new() }
         });
-        let ciphers = match key {
-            Key::Found(ciphers) => &ciphers[..],
-            Key::Absent { .. } => &[],
+        let keys = match key {
+            Key::Found(keys) => keys.clone(),
+            Key::Absent { .. } => Rc::default(),
             Key::Sought { waiting, .. } => {
                 self.waiting_ids.insert(envelope.id);
                 self.waiting_bytes += bytes;
@@ -72,14 +63,14 @@ impl Inbox {
                 return sought;
             }
         };
-        self.opened_bytes += bytes;
-        self.opened.push(open(chat, envelope, ciphers));
+        self.ready_bytes += bytes;
+        self.ready.push(Parcel { chat, envelope, keys });
         None
     }
 
-    /// `ciphers` is empty if the search failed.
-    pub fn key_found(&mut self, now: u64, name: KeyName, ciphers: Vec<Cipher>) {
-        let key = if ciphers.is_empty() { Key::Absent { until: now + ABSENCE } } else { Key::Found(ciphers) };
+    /// `keys` is empty if the search failed.
+    pub fn key_found(&mut self, now: u64, name: KeyName, keys: Vec<ReadingKey>) {
+        let key = if keys.is_empty() { Key::Absent { until: now + ABSENCE } } else { Key::Found(keys.into()) };
         if let Some(Key::Sought { waiting, .. }) = self.keys.insert(name, key) {
             for envelope in waiting {
                 self.waiting_ids.remove(&envelope.id);
@@ -94,25 +85,22 @@ impl Inbox {
     }
 
     /// The batch to write now, unless one is being written. `in_backlog` while the server has more on its way.
-    pub fn take_batch(&mut self, now: u64, in_backlog: bool) -> Option<Vec<Arrival>> {
-        self.brief_until.take_if(|until| *until <= now);
+    pub fn take_batch(&mut self, now: u64, in_backlog: bool) -> Option<Vec<Parcel>> {
         self.keys.retain(|_, key| !matches!(*key, Key::Absent { until } if until <= now));
         let overdue: Vec<_> = self.searches().filter(|&(_, until)| until <= now).map(|(name, _)| name).collect();
         overdue.into_iter().for_each(|name| self.key_found(now, name, Vec::new()));
 
-        if self.writing.is_some() || self.opened.is_empty() {
+        if self.writing.is_some() || self.ready.is_empty() {
             return None;
         }
-        let may_grow =
-            (in_backlog && self.waiting_bytes + self.opened_bytes < CAPACITY_BYTES) || self.held_until().is_some();
-        let is_small = self.opened.len() < MESSAGES_PER_CHAT * self.keys.len();
-        if may_grow && is_small && now < *self.gathering_until.get_or_insert(now + GATHERING) {
+        let is_small = self.ready.len() < MESSAGES_PER_CHAT * self.keys.len();
+        if in_backlog && self.has_room() && is_small && now < *self.gathering_until.get_or_insert(now + GATHERING) {
             return None;
         }
         self.gathering_until = None;
-        self.writing = Some(self.opened.iter().map(|arrival| arrival.id).collect());
-        self.opened_bytes = 0;
-        Some(std::mem::take(&mut self.opened))
+        self.writing = Some(self.ready.iter().map(|parcel| parcel.envelope.id).collect());
+        self.ready_bytes = 0;
+        Some(std::mem::take(&mut self.ready))
     }
 
     /// The batch has committed. Returns its ids.
@@ -121,20 +109,16 @@ impl Inbox {
     }
 
     pub fn has_room(&self) -> bool {
-        self.waiting_bytes + self.opened_bytes < CAPACITY_BYTES && self.held_until().is_none()
+        self.waiting_bytes + self.ready_bytes < CAPACITY_BYTES
     }
 
     /// How many envelopes are not yet stored.
     pub fn unstored(&self) -> usize {
-        self.waiting_ids.len() + self.opened.len() + self.writing.as_ref().map_or(0, Vec::len)
+        self.waiting_ids.len() + self.ready.len() + self.writing.as_ref().map_or(0, Vec::len)
     }
 
     pub fn deadline(&self) -> Option<u64> {
-        self.searches().map(|(_, until)| until).chain(self.held_until()).chain(self.gathering_until).min()
-    }
-
-    fn held_until(&self) -> Option<u64> {
-        self.brief_until.filter(|_| self.waiting_bytes >= PILE_BYTES)
+        self.searches().map(|(_, until)| until).chain(self.gathering_until).min()
     }
 
     fn searches(&self) -> impl Iterator<Item = (KeyName, u64)> {
@@ -147,20 +131,4 @@ impl Inbox {
 
 fn cost(envelope: &Envelope) -> usize {
     envelope.ct.as_bytes().len() + OVERHEAD_BYTES
-}
-
-/// Never fails: an envelope that none of `ciphers` opens becomes an unreadable message, so it blocks nothing.
-pub fn open(chat: ChatId, envelope: Envelope, ciphers: &[Cipher]) -> Arrival {
-    let Envelope { id, from, ts, .. } = envelope;
-    let aad = envelope.header().aad();
-    let plaintext = ciphers.iter().find_map(|cipher| cipher.open(&envelope.iv, aad.as_bytes(), envelope.ct.as_bytes()));
-    let json = plaintext.and_then(|bytes| String::from_utf8(bytes).ok());
-    let (key, body, raw) = match json.and_then(|json| Some((Content::parse(json.as_bytes()).ok()?, json))) {
-        Some((content, json)) => (Some(content.key.unwrap_or(id)), Body::of(&content, json), None),
-        None => {
-            let reason = if ciphers.is_empty() { Unreadable::NoKey } else { Unreadable::Undecryptable };
-            (None, Body::Unreadable(reason), Some(Box::new(envelope)))
-        }
-    };
-    Arrival { chat, id, key, entry: Entry { from, ts, unread_in: None, body }, raw }
 }

@@ -59,7 +59,7 @@ impl Leader {
                 self.link.opened(now);
                 self.catch_up = Some(CatchUp { announced: backlog, ..CatchUp::default() });
                 self.unlinked = Connection::Connecting;
-                for chore in [Chore::LearnClock, Chore::ReloadRooms, Chore::RenewPush, Chore::Review] {
+                for chore in [Chore::LearnClock, Chore::ReloadRooms, Chore::RenewPush] {
                     self.chores.want(chore);
                 }
             }
@@ -73,7 +73,7 @@ impl Leader {
                 self.link.fail(now, retry_after, &mut self.jitter, effects);
             }
             Report::NetworkChanged => self.link.reopen(effects),
-            Report::KeyFound(name, ciphers) => self.inbox.key_found(now, name, ciphers),
+            Report::KeyFound(name, keys) => self.inbox.key_found(now, name, keys),
             Report::KeysChanged(chat) => self.inbox.forget_keys(chat),
             Report::Trusted => {
                 self.chores.want(Chore::ReloadRooms);

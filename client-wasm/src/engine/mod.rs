@@ -13,16 +13,18 @@ pub mod frames;
 mod inbox;
 mod leader;
 mod link;
+mod parcel;
 mod status;
 
 use bare_protocol::{ChatId, Nick, Room};
 pub use chores::{Chore, Outcome};
 use follower::Follower;
-pub use inbox::{KeyName, open};
+pub use inbox::KeyName;
 use leader::Leader;
+pub use parcel::{Parcel, open_some};
 pub use status::{Backlog, Connection, Problem, Status};
 
-use crate::{Code, Error, Result, crypto::Cipher, model::Arrival};
+use crate::{Code, Error, Result, crypto::ReadingKey};
 
 #[derive(Debug)]
 pub enum Input<'a> {
@@ -55,7 +57,7 @@ pub enum Report<'a> {
         retry_after: Option<u64>,
     },
     NetworkChanged,
-    KeyFound(KeyName, Vec<Cipher>),
+    KeyFound(KeyName, Vec<ReadingKey>),
     KeysChanged(ChatId),
     /// A changed key no longer holds anything up.
     Trusted,
@@ -81,7 +83,7 @@ pub enum Effect {
     Read,
     Disconnect,
     FindKey(KeyName),
-    Store(Vec<Arrival>),
+    Store(Vec<Parcel>),
     Ack(Vec<String>),
     ApplyRoom(Box<Room>),
     Run(Chore),

@@ -1,4 +1,4 @@
-use bare_protocol::{ChatId, MessageId};
+use bare_protocol::{ChatId, Ciphertext, Iv, MessageId};
 use serde::{Deserialize, Serialize};
 
 use super::{Body, Entry, Notice, Outgoing, RoomState};
@@ -57,6 +57,17 @@ pub struct Chat {
     pub read_before: u64,
     /// The greatest `ts` read here, until the other devices have been told.
     pub read_to_share: Option<u64>,
+
+    pub kept_keys: Option<KeptKeys>,
+}
+
+/// The keys that open a direct chat's envelopes, end to end and sealed by the account's locker.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeptKeys {
+    /// They hold while this is the chat's.
+    pub keys_revision: u32,
+    pub iv: Iv,
+    pub sealed: Ciphertext,
 }
 
 impl Chat {
@@ -88,6 +99,7 @@ impl Chat {
             newest_ts: 0,
             read_before: 0,
             read_to_share: None,
+            kept_keys: None,
         }
     }
 
@@ -123,6 +135,10 @@ impl Chat {
     pub fn owe_repair(&mut self, from: MessageId) {
         self.repair_from = Some(self.repair_from.map_or(from, |earlier| earlier.min(from)));
         self.repairs_owed = self.repairs_owed.wrapping_add(1);
+    }
+
+    pub fn current_kept_keys(&self) -> Option<&KeptKeys> {
+        self.kept_keys.as_ref().filter(|kept| kept.keys_revision == self.keys_revision)
     }
 
     pub fn note_keys_changed(&mut self) {

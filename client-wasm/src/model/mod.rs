@@ -9,7 +9,7 @@ mod room;
 mod transfer;
 
 pub use account::Account;
-pub use chat::Chat;
+pub use chat::{Chat, KeptKeys};
 pub use link::{Bearing, Link};
 pub use message::{Arrival, Attempt, Body, Entry, Outgoing, Unreadable};
 pub use peer::Peer;

@@ -102,7 +102,7 @@ fn draft_key(chat: ChatId) -> String {
 /// The chats that an edit has looked at.
 pub(super) struct OpenChats {
     reader: Reader,
-    open: Map<ChatId, OpenChat>,
+    pub open: Map<ChatId, OpenChat>,
 }
 
 impl OpenChats {

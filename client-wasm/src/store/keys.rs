@@ -4,8 +4,8 @@ use bare_protocol::{ChatId, Nick, PublicKey, RoomId, RoomKeyId};
 
 use super::{Edit, Reader, Table, Write};
 use crate::{
-    Result,
-    model::{Peer, RoomKey},
+    Map, Result,
+    model::{KeptKeys, Peer, RoomKey},
 };
 
 impl Reader {
@@ -47,6 +47,15 @@ impl Edit {
         peer.trust_change();
         self.put_peer(nick, &peer);
         Ok(true)
+    }
+
+    /// Takes from `keys` those of the chats that are being written anyway, and adds them to their records.
+    pub fn keep_keys(&mut self, keys: &mut Map<ChatId, KeptKeys>) {
+        for (id, chat) in self.chats.open.iter_mut().filter(|(_, chat)| chat.is_changed()) {
+            if let Some(kept) = keys.remove(id) {
+                chat.change().kept_keys = Some(kept);
+            }
+        }
     }
 
     /// A room key is kept for ever and never replaced.

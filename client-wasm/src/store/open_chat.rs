@@ -50,6 +50,10 @@ impl OpenChat {
         &self.record
     }
 
+    pub fn is_changed(&self) -> bool {
+        self.changed
+    }
+
     pub fn change(&mut self) -> &mut Chat {
         self.changed = true;
         &mut self.record

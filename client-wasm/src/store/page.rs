@@ -10,15 +10,22 @@ use bare_protocol::MessageId;
 use super::record;
 
 const ENTRY_HEAD: usize = 18;
-/// A live message rewrites a whole page, and Chromium moves values over 64 KiB into files of their own.
-const PAGE_BYTES: usize = 24 * 1024;
+/// Chromium moves values over 64 KiB into files of their own.
+const PAGE_BYTES: usize = 52 * 1024;
+/// Every live message reads and rewrites the last page, so it is kept within these sizes.
+const LAST_PAGE_BYTES: Range<usize> = 2 * 1024..14 * 1024;
+/// Room for the entry that takes a page past its share, so that its buffer seldom has to move.
+const SLACK_BYTES: usize = 4608;
 /// More than any request body can carry.
 pub const ENTRY_BYTES: usize = u16::MAX as usize;
+
+/// An id, and where its bytes lie.
+type Place = (MessageId, Range<usize>);
 
 #[derive(Default)]
 pub struct Page {
     bytes: Vec<u8>,
-    entries: Vec<(MessageId, Range<usize>)>,
+    entries: Vec<Place>,
 }
 
 impl Page {
@@ -30,7 +37,7 @@ impl Page {
         }
     }
 
-    fn index(bytes: &[u8]) -> Option<Vec<(MessageId, Range<usize>)>> {
+    fn index(bytes: &[u8]) -> Option<Vec<Place>> {
         let mut rest = record::content(bytes)?;
         let (end, mut entries) = (1 + rest.len(), Vec::new());
         while !rest.is_empty() {
@@ -42,22 +49,33 @@ impl Page {
         entries.is_sorted_by(|a, b| a.0 < b.0).then_some(entries)
     }
 
-    /// As many stored values of even size as it needs, each with its last id. None if it is empty.
-    pub fn encode(&self) -> Vec<(MessageId, Vec<u8>)> {
-        let total: usize = self.entries.iter().map(|(_, value)| ENTRY_HEAD + value.len()).sum();
+    /// As many stored values as it needs, each with its last id. None if it is empty.
+    pub fn encode(&self, is_last: bool) -> Vec<(MessageId, Vec<u8>)> {
+        let (mut values, mut older) = (Vec::new(), self.entries.len());
+        if is_last && stored_size(&self.entries) > LAST_PAGE_BYTES.end {
+            while stored_size(&self.entries[older..]) < LAST_PAGE_BYTES.start {
+                older -= 1;
+            }
+        }
+        for run in [&self.entries[..older], &self.entries[older..]] {
+            self.encode_evenly(run, &mut values);
+        }
+        values
+    }
+
+    fn encode_evenly(&self, run: &[Place], values: &mut Vec<(MessageId, Vec<u8>)>) {
+        let (total, mut entries) = (stored_size(run), run.iter());
         let share = total.div_ceil(total.div_ceil(PAGE_BYTES).max(1));
-        let (mut values, mut entries) = (Vec::new(), self.iter());
-        loop {
-            let (mut bytes, mut last) = (record::start(share + 512), None);
+        while entries.len() > 0 {
+            let (mut bytes, mut last) = (record::start(share + SLACK_BYTES), MessageId::MIN);
             while bytes.len() <= share
                 && let Some((id, value)) = entries.next()
             {
                 bytes.extend_from_slice(&id.to_bytes());
                 bytes.extend_from_slice(&(value.len() as u16).to_le_bytes());
-                bytes.extend_from_slice(value);
-                last = Some(id);
+                bytes.extend_from_slice(&self.bytes[value.clone()]);
+                last = *id;
             }
-            let Some(last) = last else { return values };
             values.push((last, record::finish(bytes)));
         }
     }
@@ -109,4 +127,8 @@ impl Page {
             _ => self.entries.binary_search_by_key(&id, |entry| entry.0),
         }
     }
+}
+
+fn stored_size(run: &[Place]) -> usize {
+    run.iter().map(|(_, value)| ENTRY_HEAD + value.len()).sum()
 }

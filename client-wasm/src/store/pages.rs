@@ -125,7 +125,7 @@ impl Pages {
         for loaded in self.loaded.iter().filter(|loaded| loaded.changed) {
             let key = self.key(loaded.bound);
             writes.extend(loaded.damaged.clone().map(|bytes| Write::set_aside(self.table, &key, bytes)));
-            let mut values = loaded.page.encode();
+            let mut values = loaded.page.encode(loaded.bound == MessageId::MAX);
             // The last part keeps the old bound, so the ids above its own still belong somewhere.
             writes.push(match values.pop() {
                 Some((_, bytes)) => Write::Put(self.table, key, bytes),

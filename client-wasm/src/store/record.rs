@@ -8,7 +8,7 @@ use xxhash_rust::xxh32::xxh32;
 
 const VERSION: u8 = 1;
 /// The most fields that any record has gained.
-const GROWTH: usize = 7;
+const GROWTH: usize = 8;
 
 /// A buffer to put content in, and then pass to [`finish`].
 pub fn start(capacity: usize) -> Vec<u8> {

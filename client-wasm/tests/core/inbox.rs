@@ -1,14 +1,14 @@
 //! From the stream to the batches that are stored.
 
 use bare_client::{
-    engine::{Backlog, Connection, Effect, Report},
+    engine::{Backlog, Connection, Effect, Parcel, Report},
     model::{Body, Unreadable},
 };
 use bare_protocol::{Event, KeyId, MessageId};
 
 use crate::{
     case,
-    rig::{Tab, cipher, dm, envelope, id, text},
+    rig::{Tab, dm, envelope, id, keys, text},
 };
 
 impl Tab {
@@ -17,7 +17,7 @@ impl Tab {
     }
 
     fn batches(&mut self) -> Vec<Vec<(MessageId, Body)>> {
-        let summary = |arrival: &bare_client::model::Arrival| (arrival.id, arrival.entry.body.clone());
+        let summary = |parcel: &Parcel| (parcel.envelope.id, parcel.clone().open().entry.body);
         self.take(
             |_, effect| {
                 if let Effect::Store(batch) = effect { Some(batch.iter().map(summary).collect()) } else { None }
@@ -46,7 +46,7 @@ async fn a_strangers_messages_wait_for_the_key_without_holding_up_other_chats() 
     tab.deliver(3, "bob");
     assert_eq!((tab.searches().len(), tab.batches()), (1, vec![vec![shown(3, "bob")]]));
     tab.report(Report::KeysChanged(dm("carol")));
-    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), keys()));
     assert!(tab.batches().is_empty(), "one write at a time");
     tab.report(Report::Stored(Ok(())));
     assert_eq!(tab.batches(), [[shown(1, "carol"), shown(2, "carol")]]);
@@ -57,7 +57,7 @@ async fn rule_34_2_a_later_copy_cannot_overtake_one_that_waits_for_its_key() {
     let mut tab = Tab::online();
     tab.deliver(1, "carol");
     tab.deliver(1, "bob");
-    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), keys()));
     assert_eq!(tab.batches(), [[shown(1, "carol")]]);
 }
 
@@ -89,21 +89,6 @@ async fn a_change_of_keys_is_looked_up_for_that_chat_alone() {
     assert_eq!(tab.searches(), [0]);
 }
 
-#[case]
-async fn rule_17_4_a_changed_id_or_sender_or_bad_content_is_undecryptable() {
-    let honest = || envelope(id(1), "bob", &text("hi"));
-    let forged = [
-        bare_protocol::Envelope { id: id(2), ..honest() },
-        bare_protocol::Envelope { from: crate::rig::nick("eve"), ..honest() },
-        envelope(id(1), "bob", r#"["hi"]"#),
-    ];
-    for envelope in forged {
-        let arrival = bare_client::engine::open(dm("bob"), envelope.clone(), &[cipher()]);
-        assert_eq!((arrival.entry.body, arrival.key), (Body::Unreadable(Unreadable::Undecryptable), None));
-        assert_eq!(*arrival.raw.unwrap(), envelope);
-    }
-}
-
 /// Reads messages of a kilobyte for as long as the engine asks, and says how many that was.
 fn hear_until_held(tab: &mut Tab, first: u64, from: &str) -> u64 {
     let mut heard = 0;
@@ -123,14 +108,10 @@ async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
 }
 
 #[case]
-async fn the_stream_waits_a_moment_for_a_key_and_then_goes_on_without_it() {
+async fn what_waits_for_a_key_counts_towards_those_megabytes() {
     let mut tab = Tab::online();
-    let early = hear_until_held(&mut tab, 0, "carol");
-    assert!((50..60).contains(&early), "{early}");
-    tab.wait(100);
-    assert_eq!(tab.reads(), 1);
-    assert!((2600..2700).contains(&(early + hear_until_held(&mut tab, early, "carol"))));
-    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), vec![cipher()]));
+    assert!((2600..2700).contains(&hear_until_held(&mut tab, 0, "carol")));
+    tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), keys()));
     assert_eq!(tab.reads(), 1);
 }
 
@@ -141,8 +122,7 @@ async fn one_key_found_makes_no_room_while_megabytes_wait_for_another() {
     (1..=140).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
     tab.reads();
     for (peer, reads) in [("carol", 0), ("dave", 1)] {
-        tab.wait(100);
-        tab.report(Report::KeyFound((dm(peer), KeyId::Dm), vec![cipher()]));
+        tab.report(Report::KeyFound((dm(peer), KeyId::Dm), keys()));
         tab.report(Report::Stored(Ok(())));
         assert_eq!(tab.reads(), reads);
     }
@@ -164,17 +144,17 @@ async fn a_backlogs_batch_waits_until_it_repays_its_chats_or_half_a_second_or_th
         tab.report(Report::Stored(Ok(())));
         sizes
     };
-    tab.report(Report::StreamOpened { backlog: 70 });
-    (1..=64).for_each(|number| tab.deliver(number, "bob"));
-    assert_eq!(sizes(&mut tab), [64]);
+    tab.report(Report::StreamOpened { backlog: 262 });
+    (1..=256).for_each(|number| tab.deliver(number, "bob"));
+    assert_eq!(sizes(&mut tab), [256]);
 
-    (65..=66).for_each(|number| tab.deliver(number, "bob"));
+    (257..=258).for_each(|number| tab.deliver(number, "bob"));
     tab.wait(499);
     assert!(tab.batches().is_empty());
     tab.wait(1);
     assert_eq!(sizes(&mut tab), [2]);
 
-    (67..=70).for_each(|number| tab.deliver(number, "bob"));
+    (259..=262).for_each(|number| tab.deliver(number, "bob"));
     assert_eq!(sizes(&mut tab), [4]);
 }
 

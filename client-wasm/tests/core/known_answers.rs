@@ -66,8 +66,8 @@ async fn the_fingerprint_matches() {
 #[case]
 async fn both_sides_agree_on_the_direct_message() {
     let (alice, bob) = (Device::keys(), bobs_keys());
-    let at_alice = identity("alice", &alice).await.dm_cipher(nick("bob"), &bob.public_key()).await.unwrap();
-    let at_bob = identity("bob", &bob).await.dm_cipher(nick("alice"), &alice.public_key()).await.unwrap();
+    let at_alice = Cipher::new(&identity("alice", &alice).await.dm_key(nick("bob"), &bob.public_key()).await.unwrap());
+    let at_bob = Cipher::new(&identity("bob", &bob).await.dm_key(nick("alice"), &alice.public_key()).await.unwrap());
     for cipher in [at_alice, at_bob] {
         assert_eq!(sealed(&cipher, dm("alice"), "bob", KeyId::Dm), ciphertext("aR6AyEmp1Ah63PFa49PlID30qIQpHQH8Lwk"));
     }

@@ -16,6 +16,7 @@ mod link;
 mod location;
 mod outbox;
 mod page;
+mod parcels;
 #[cfg(not(target_arch = "wasm32"))]
 mod properties;
 mod rig;

@@ -5,15 +5,22 @@ use bare_client::store::{Page, record};
 use crate::{case, rig::id};
 
 /// How many entries each stored value gets, when each takes 128 bytes.
-fn split(entries: u64) -> Vec<usize> {
+fn split(entries: u64, is_last: bool) -> Vec<usize> {
     let mut page = Page::default();
     (0..entries).for_each(|number| page.set(id(number), &[0; 110]));
-    page.encode().into_iter().map(|(_, bytes)| Page::decode(bytes).unwrap().iter().count()).collect()
+    page.encode(is_last).into_iter().map(|(_, bytes)| Page::decode(bytes).unwrap().iter().count()).collect()
 }
 
 #[case]
-async fn a_page_splits_evenly_once_it_passes_24_kib() {
-    assert_eq!([0, 192, 194, 390].map(split), [vec![], vec![192], vec![97, 97], vec![130, 130, 130]]);
+async fn a_page_splits_evenly_once_it_passes_52_kib() {
+    let parts = [0, 416, 418, 840].map(|entries| split(entries, false));
+    assert_eq!(parts, [vec![], vec![416], vec![209, 209], vec![280, 280, 280]]);
+}
+
+#[case]
+async fn the_last_page_keeps_only_its_newest_2_kib_once_it_passes_14() {
+    let parts = [0, 112, 113, 434].map(|entries| split(entries, true));
+    assert_eq!(parts, [vec![], vec![112], vec![97, 16], vec![209, 209, 16]]);
 }
 
 #[case]

@@ -115,11 +115,12 @@ proptest! {
     fn a_page_round_trips_and_any_changed_bit_is_noticed(
         entries in prop::collection::btree_map(any::<[u8; 16]>(), 0..3000_usize, 1..40),
         (victim, bit) in (any::<prop::sample::Index>(), 0..8_u8),
+        is_last: bool,
     ) {
         let mut page = Page::default();
         entries.iter().rev().for_each(|(id, length)| page.set(MessageId::from_bytes(*id), &vec![id[0]; *length]));
         let mut read = Vec::new();
-        for (bound, mut bytes) in page.encode() {
+        for (bound, mut bytes) in page.encode(is_last) {
             let part = Page::decode(bytes.clone()).unwrap();
             prop_assert_eq!(part.iter().next_back().unwrap().0, bound);
             read.extend(part.iter().map(|(id, value)| (id.to_bytes(), value.to_vec())));

@@ -24,7 +24,7 @@ async fn rule_17_6_history_sorts_by_id_however_it_arrived() {
     }
     assert_eq!(numbers(&device).await, Vec::from_iter(0..600));
     let pages = device.rows(Table::Timelines).await;
-    assert!((6..=12).contains(&pages.len()) && pages.iter().all(|page| page.len() < 25_000), "{}", pages.len());
+    assert!((4..=8).contains(&pages.len()) && pages.iter().all(|page| page.len() < 54_000), "{}", pages.len());
 
     let (reader, mut before, mut paged) = (device.store.read().await.unwrap(), None, Vec::new());
     while let page @ [(first, _), ..] =
@@ -105,7 +105,7 @@ async fn a_damaged_page_is_reported_and_costs_only_itself() {
     device.receive(numbered((0..600).map(|number| number * 2))).await;
     device.damage(Table::Timelines, &format!("dm:bob|{}", id(600))).await;
     let left = numbers(&device).await;
-    assert!(device.saw_damage.get() && left.len() > 480 && !left.contains(&600));
+    assert!(device.saw_damage.get() && left.len() > 380 && !left.contains(&600));
     assert_eq!((left[0], left[left.len() - 1]), (0, 1198));
 
     device.receive(numbered([601])).await;

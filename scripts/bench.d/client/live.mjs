@@ -11,10 +11,10 @@ const [WARM_UP, TIMED] = [5, 21];
 /** Runs in the page. */
 async function startPackage(server, chat) {
   let arrived;
-  const { read } = ReadableStreamDefaultReader.prototype;
+  const { read } = ReadableStreamBYOBReader.prototype;
   const first = new TextEncoder().encode("event: m");
-  ReadableStreamDefaultReader.prototype.read = function () {
-    const reading = read.call(this);
+  ReadableStreamBYOBReader.prototype.read = function (v) {
+    const reading = read.call(this, v);
     const note = ({ value }) => {
       if (first.every((byte, i) => value?.[i] === byte)) arrived = performance.now();
     };

@@ -3,13 +3,12 @@ use std::{cell::Cell, rc::Rc};
 use bare_client::{
     client::{Client, view::Message},
     crypto::{KeyMaterial, PrivateJwk, Secrets},
-    engine::open,
     model::{Account, Arrival, Chat},
     store::{Access, Database, Edit, Span, Store, Table, Write},
 };
 use bare_protocol::{Bytes, ChatId, DeviceId, MessageId};
 
-use super::{cipher, host::idle_client, nick};
+use super::{host::idle_client, keys, nick, parcel};
 
 /// Makes connections to one database.
 type Connector = Box<dyn Fn() -> Box<dyn Database>>;
@@ -96,7 +95,7 @@ impl Device {
     /// Opens the chat's unreadable messages again, now with their key. Returns the ids reported as new.
     pub async fn repair(&self, chat: ChatId) -> Vec<MessageId> {
         let envelopes = self.store.read().await.unwrap().unreadable(chat, MessageId::MIN, 1000).await.unwrap();
-        let reopened = envelopes.into_iter().map(|envelope| open(chat, envelope, &[cipher()])).collect();
+        let reopened = envelopes.into_iter().map(|envelope| parcel(envelope, keys()).open()).collect();
         let mut fresh = Vec::new();
         self.edit(async |edit| edit.repair(reopened, &mut |_, id, _| fresh.push(id)).await).await;
         fresh

@@ -5,7 +5,11 @@ mod host;
 pub mod photos;
 mod tab;
 
-use bare_client::{crypto::Cipher, engine::open, model::Arrival};
+use bare_client::{
+    crypto::{Cipher, ReadingKey},
+    engine::Parcel,
+    model::Arrival,
+};
 use bare_protocol::{Bytes, ChatId, Envelope, Header, KeyId, MessageId, Nick, To};
 pub use device::{Device, database};
 pub use tab::Tab;
@@ -27,8 +31,18 @@ pub fn id(after: u64) -> MessageId {
 }
 
 /// Stands in for every chat's key.
+pub const KEY: [u8; 32] = [1; 32];
+
 pub fn cipher() -> Cipher {
-    Cipher::new(&[1; 32])
+    Cipher::new(&KEY)
+}
+
+pub fn keys() -> Vec<ReadingKey> {
+    ReadingKey::all(&KEY)
+}
+
+pub fn parcel(envelope: Envelope, keys: Vec<ReadingKey>) -> Parcel {
+    Parcel { chat: ChatId::Dm(envelope.from), envelope, keys: keys.into() }
 }
 
 pub fn envelope(id: MessageId, from: &str, plaintext: &str) -> Envelope {
@@ -53,10 +67,10 @@ pub fn amendment(kind: &str, author: &str, key: MessageId, n: u64, text: &str) -
 }
 
 pub fn arrival(id: MessageId, from: &str, plaintext: &str) -> Arrival {
-    open(dm(from), envelope(id, from, plaintext), &[cipher()])
+    parcel(envelope(id, from, plaintext), keys()).open()
 }
 
 /// The same before its key has come.
 pub fn unreadable(id: MessageId, from: &str, plaintext: &str) -> Arrival {
-    open(dm(from), envelope(id, from, plaintext), &[])
+    parcel(envelope(id, from, plaintext), Vec::new()).open()
 }

@@ -1,7 +1,7 @@
 use bare_client::engine::{Chore, Connection, Effect, Engine, Input, Outcome, Report};
 use bare_protocol::{Envelope, Event, KeyId, limits::PING_INTERVAL};
 
-use super::{cipher, dm, nick};
+use super::{dm, keys, nick};
 
 /// Alice's engine on a virtual clock. It keeps each effect, with its time, until a case takes it.
 pub struct Tab {
@@ -27,7 +27,7 @@ impl Tab {
     pub fn online() -> Self {
         let mut tab = Self::leading();
         tab.report(Report::StreamOpened { backlog: 0 });
-        tab.report(Report::KeyFound((dm("bob"), KeyId::Dm), vec![cipher()]));
+        tab.report(Report::KeyFound((dm("bob"), KeyId::Dm), keys()));
         tab.hear(&Event::Ready { ack_interval: 2000 });
         tab.finish_chores();
         tab.effects.clear();

@@ -3,7 +3,7 @@
 use std::iter;
 
 use bare_protocol::MessageId;
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use base64_simd::URL_SAFE_NO_PAD;
 
 use super::{Call, Events, Reply, Value, World, json, merged};
 
@@ -17,11 +17,11 @@ pub struct Person {
 }
 
 pub fn b64(bytes: impl AsRef<[u8]>) -> String {
-    URL_SAFE_NO_PAD.encode(bytes)
+    URL_SAFE_NO_PAD.encode_to_string(bytes)
 }
 
 pub fn unb64(text: &str) -> Vec<u8> {
-    URL_SAFE_NO_PAD.decode(text).unwrap()
+    URL_SAFE_NO_PAD.decode_to_vec(text).unwrap()
 }
 
 pub fn random(bytes: usize) -> String {

@@ -77,10 +77,12 @@ impl StorageAudit {
     }
 
     /// Check 4, once the account's devices have settled: nothing that was read on `other` is unread here.
-    pub fn check_reads_of(&self, other: &Self, name: &str) {
+    /// A sign-out that fails half way leaves the history, but the server has known the device only since `known_since`.
+    pub fn check_reads_of(&self, other: &Self, name: &str, known_since: Option<u64>) {
         let (seen, other) = (self.seen.borrow(), other.seen.borrow());
+        let since = seen.since.max(known_since);
         for (id, chat) in &seen.chats {
-            let there = other.chats.get(id).map(|chat| &chat.unread).filter(|there| Some(there.read_at) > seen.since);
+            let there = other.chats.get(id).map(|chat| &chat.unread).filter(|there| Some(there.read_at) > since);
             let read = there.map_or(0, |there| there.read_here);
             let behind = chat.unread.among(&chat.entries).find(|(_, entry)| entry.ts <= read);
             assert!(behind.is_none(), "check 4: {name} counts {behind:?}, which was read on another device");

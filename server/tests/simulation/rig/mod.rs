@@ -29,7 +29,7 @@ pub use self::{
     conversation::{bytes_for, written},
     device::Device,
     network::Fate,
-    peer::{AUTH_KEY, Peer, blob, fresh_id, keys_of, open_own, random},
+    peer::{AUTH_KEY, Peer, blob, direct_key, fresh_id, keys_of, open_own, random},
     relay::{URL, at_once, header, route, server_time},
     screen::Timeline,
     tab::{Room, Tab},

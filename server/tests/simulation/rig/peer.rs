@@ -48,10 +48,14 @@ fn keys(nick: Nick) -> (KeyMaterial, Rc<Identity>) {
     KEYS.with_borrow_mut(|keys| keys.entry(nick).or_insert_with(generate).clone())
 }
 
+pub fn direct_key(me: Nick, peer: Nick) -> [u8; 32] {
+    at_once(keys(me).1.dm_key(peer, &keys_of(peer).public_key())).unwrap()
+}
+
 /// The content of a direct message from `me` to `me`. `None` for any other.
 pub fn open_own(me: Nick, request: &SendMessage) -> Option<Content> {
     let header = Header { id: request.id.clone().valid()?, to: ChatId::Dm(me), from: me, key_id: KeyId::Dm };
-    let cipher = at_once(keys(me).1.dm_cipher(me, &keys_of(me).public_key())).unwrap();
+    let cipher = Cipher::new(&direct_key(me, me));
     let (iv, ct) = (request.iv.clone().valid()?, request.ct.clone().valid()?);
     Content::parse(&cipher.open(&iv, header.aad().as_bytes(), ct.as_bytes())?).ok()
 }
@@ -130,7 +134,7 @@ impl Peer {
     pub fn seal(&self, to: ChatId, id: MessageId, plaintext: &str) -> Option<Envelope> {
         let (from, identity) = (self.nick, keys(self.nick).1);
         let (key_id, cipher) = match to {
-            ChatId::Dm(peer) => (KeyId::Dm, at_once(identity.dm_cipher(peer, &keys_of(peer).public_key())).unwrap()),
+            ChatId::Dm(peer) => (KeyId::Dm, Cipher::new(&direct_key(from, peer))),
             ChatId::Room(id) => {
                 let held = self.room(id)?.keys.pop()?;
                 let key = at_once(identity.unwrap(id, &held, &keys_of(held.from).public_key())).unwrap()?;

@@ -4,10 +4,10 @@ use bare_client::{
     Code,
     crypto::{Wrapping, fingerprint},
 };
-use bare_protocol::{Event, RoomKeyId};
+use bare_protocol::{Bytes, Event, RoomKeyId};
 use serde_json::json;
 
-use crate::rig::{MINUTE, Room, Tab, World, dm, fresh_id, keys_of, nick, random};
+use crate::rig::{MINUTE, Room, Tab, World, direct_key, dm, fresh_id, keys_of, nick, random};
 
 /// From now on the victim is given Mallory's key as that of `name`. A new stream makes it look again.
 fn swap_key(world: &World, victim: &Tab, name: &str) {
@@ -107,6 +107,33 @@ fn messages_under_a_key_that_awaits_trust_are_repaired_once_it_is_trusted() {
     assert_eq!(trust(&alice, "bob", "bob"), Ok(()));
     world.settle();
     assert_eq!((alice.texts(dm("bob")), alice.unread(dm("bob"))), (vec!["hello".into()], 1));
+}
+
+#[test]
+fn a_chats_keys_are_kept_sealed_and_only_until_its_trust_changes() {
+    let world = World::new();
+    let (alice, bob) = (world.join("alice"), world.peer("bob"));
+    swap_key(&world, &alice, "bob");
+    bob.say(dm("alice"), "first");
+    world.run(MINUTE);
+    let record = |tab: &Tab| tab.chats().into_iter().find(|chat| chat.id == dm("bob")).unwrap();
+    let kept_count = |tab: &Tab| record(tab).current_kept_keys().map(|kept| kept.sealed.as_bytes().len() / 32);
+    assert_eq!(kept_count(&alice), Some(1));
+
+    alice.network.mend();
+    alice.call(async |client| client.person(nick("bob")).await).unwrap();
+    assert_eq!(trust(&alice, "bob", "bob"), Ok(()));
+    world.settle();
+    let (repairs, mut alice) = (record(&alice).repairs_owed, alice.reload());
+    for text in ["with keys agreed again", "with the kept ones"] {
+        bob.say(dm("alice"), text);
+        world.settle();
+        assert_eq!((alice.last(dm("bob")).unwrap().text.as_deref(), kept_count(&alice)), (Some(text), Some(2)));
+        alice = alice.reload();
+    }
+    assert_eq!(record(&alice).repairs_owed, repairs, "neither was ever unreadable");
+    let key = direct_key(alice.nick, bob.nick);
+    assert!(!alice.disk.holds(&key) && !alice.disk.holds(Bytes(key).to_string().as_bytes()));
 }
 
 #[test]

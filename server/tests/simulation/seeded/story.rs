@@ -211,8 +211,10 @@ impl Story {
             ledger.check(tab, nick(HOSTILE));
             check_files(tab, nick(HOSTILE));
             transfers += self.transfers.check(tab);
+            let enrolments = tab.network.calls("POST devices");
+            let known_since = enrolments.iter().rfind(|call| call.status.get() == Some(201)).map(|call| call.at);
             for other in tabs.iter().filter(|other| other.nick == tab.nick && other.name != tab.name) {
-                tab.disk.audit.check_reads_of(&other.disk.audit, &tab.name);
+                tab.disk.audit.check_reads_of(&other.disk.audit, &tab.name, known_since);
             }
         }
         check_conversations(&Vec::from_iter(&tabs));
