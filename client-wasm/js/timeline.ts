@@ -18,6 +18,7 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
   let unwatch: (() => void) | undefined;
   let shown: object | null | undefined;
   let refreshing: Promise<void> | undefined;
+  let extending = 0;
   let hasNewer = false;
 
   const messages = new Source<readonly Message[]>([], (subscribers) => {
@@ -40,6 +41,9 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
   function catchUp(): void {
     if (refreshing || shown === views.stamp(chat)) return;
     shown = views.stamp(chat);
+    // Splices must be applied in the order in which they were made.
+    const splice: Splice | undefined = extending === 0 ? window.refresh_at_once() : undefined;
+    if (splice) return void apply(splice);
     refreshing = gate
       .ask<Splice>(() => window.refresh(false))
       .then(apply)
@@ -58,7 +62,11 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
   async function extend(call: () => Promise<unknown>): Promise<Splice> {
     catchUp();
     await refreshing;
-    return gate.ask<Splice>(call).then(apply);
+    extending++;
+    return gate
+      .ask<Splice>(call)
+      .then(apply)
+      .finally(() => extending--);
   }
 
   catchUp();

@@ -6,7 +6,7 @@ use futures_util::lock::Mutex;
 use js_sys::{Function, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use super::{call, promise};
+use super::{call, promise, to_js};
 use crate::client::{Client, Export, Search, Window};
 
 #[wasm_bindgen]
@@ -20,6 +20,10 @@ impl CoreWindow {
     pub fn refresh(&self, extend: bool) -> Promise {
         let window = self.window.clone();
         call(&self.client, async move |_| window.refresh(extend).await)
+    }
+
+    pub fn refresh_at_once(&self) -> JsValue {
+        self.window.refresh_at_once().map(|splice| to_js(&splice)).unwrap_or_default()
     }
 
     pub fn load_older(&self) -> Promise {

@@ -22,7 +22,7 @@ extern "C" {
     type Connection;
 
     #[wasm_bindgen(method, catch)]
-    fn transaction(this: &Connection, stores: &Array, mode: &str, options: &JsValue) -> Thrown<IdbTransaction>;
+    fn transaction(this: &Connection, stores: &JsValue, mode: &str, options: &JsValue) -> Thrown<IdbTransaction>;
 
     type Committable;
 
@@ -39,7 +39,7 @@ pub struct IndexedTransaction {
 
 impl IndexedTransaction {
     pub fn begin(database: &IndexedDb, connection: &IdbDatabase, access: Access) -> Result<Box<dyn Transaction>> {
-        let stores = Table::ALL.iter().map(|table| JsValue::from(table.name())).collect();
+        let stores = member(connection, "objectStoreNames");
         let mode = if access == Access::Write { "readwrite" } else { "readonly" };
         // By default a commit may be lost in a power cut, when the server has already dropped its copy.
         let options = object(&[("durability", "strict".into())]);

@@ -107,9 +107,15 @@ impl Client {
         if trust_moved {
             changed = known.keys().copied().collect();
         }
-        let update = (!changed.is_empty()).then(|| view::Update::Chats(view::Chats::new(&known, changed, me)));
         drop(known);
-        update.into_iter().for_each(|update| self.show(update));
+        self.show_chats(changed);
         reports.into_iter().for_each(|report| self.report(report));
+    }
+
+    pub(super) fn show_chats(&self, changed: Vec<ChatId>) {
+        if let (Ok(session), false) = (self.session(), changed.is_empty()) {
+            let chats = view::Chats::new(&self.chats.borrow(), changed, session.account.nick);
+            self.show(view::Update::Chats(chats));
+        }
     }
 }

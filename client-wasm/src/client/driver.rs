@@ -111,7 +111,10 @@ impl Client {
     async fn run(&self, chore: Chore) -> Result<Outcome> {
         match chore {
             Chore::Send(chat) => return self.send_next(chat).await,
-            Chore::Review => self.review().await?,
+            Chore::Review => {
+                self.review().await?;
+                self.file_ahead().await?;
+            }
             Chore::LearnClock => drop(self.config().await?),
             Chore::ReloadRooms => self.reload_rooms().await?,
             Chore::RenewPush => self.renew_push().await?,

@@ -4,6 +4,7 @@
 //! tabs. The remaining files hold, by subject, what people ask for and what the chores do.
 
 mod accounts;
+mod ahead;
 mod api;
 mod archive;
 mod changes;

@@ -19,9 +19,24 @@ const REPAIR_SLICE: usize = 256;
 
 impl Client {
     pub(super) async fn store_batch(&self, batch: Vec<Parcel>) -> Result<()> {
-        let batch = self.open_all(batch).await?;
+        let ahead = self.write_ahead(&batch).await?;
+        let arrivals = self.open_all(batch).await?;
+        let is_ahead = ahead.is_some();
+        if let Some(is_new) = ahead
+            && is_new.await?
+        {
+            self.show_ahead(&arrivals[0]);
+        }
+        // In the same turn, so whatever a listener reads or writes comes after it.
+        self.file(arrivals, is_ahead).await
+    }
+
+    pub(super) async fn file(&self, arrivals: Vec<Arrival>, was_written_ahead: bool) -> Result<()> {
         let (mut edit, mut fresh) = (self.edit().await?, Vec::new());
-        edit.receive(batch, &mut self.collecting(&mut fresh)).await?;
+        edit.receive(arrivals, &mut self.collecting(&mut fresh)).await?;
+        if was_written_ahead {
+            edit.clear_ahead();
+        }
         edit.keep_keys(&mut self.keys_to_keep.borrow_mut());
         self.commit(edit).await?;
         self.show_fresh(fresh);

@@ -104,46 +104,59 @@ impl Window {
         Ok(Splice { before, from: 0, to, after: Vec::new(), has_newer: shown.end.is_some() })
     }
 
+    /// The same as [`refresh`](Self::refresh), if the chat's record tells all, as it does for most live messages.
+    pub fn refresh_at_once(&self) -> Option<Splice> {
+        let mut shown = self.shown.try_lock().filter(|shown| shown.start.is_some() && shown.end.is_none())?;
+        let (oldest, _) = shown.stale_part(self.watch.stale_from.get());
+        let me = self.client.session().ok()?.account.nick;
+        let (after, unsent) = ending(self.client.chats.borrow().get(&self.watch.chat)?, me, oldest)?;
+        self.watch.stale_from.take();
+        Some(shown.replace(oldest, after, unsent))
+    }
+
     async fn reread(&self, shown: &mut Shown, stale_from: Option<MessageId>) -> Result<Splice> {
-        let (chat, Ok(session)) = (self.watch.chat, self.client.session()) else {
+        if self.client.session().is_err() {
             *shown = Shown::default();
             return Ok(Splice::default());
-        };
-        let (oldest, limit) = match (shown.start, stale_from) {
-            (None, _) => (MessageId::MIN, STEP),
-            (Some(start), Some(stale_from)) => (start.max(stale_from), shown.capacity),
-            (Some(_), None) => (MessageId::MAX, 0),
-        };
-        let known =
-            self.client.chats.borrow().get(&chat).and_then(|record| ending(record, session.account.nick, oldest));
-        let (after, unsent) = match known.filter(|_| shown.end.is_none()) {
-            Some(ending) => ending,
-            None => {
-                let mut reading = self.client.reading(chat).await?;
-                let entries = reading.timeline.newest(oldest, shown.end, limit).await?;
-                let unsent = if shown.end.is_none() { reading.unsent.len() } else { 0 };
-                (reading.messages(&entries, unsent).await?, unsent)
-            }
-        };
-
-        let fresh = &after[..after.len() - unsent];
-        if shown.start.is_none() {
-            (shown.start, shown.capacity) = (Some(start_of(fresh)), STEP + SLACK);
         }
-        let to = shown.ids.partition_point(|id| *id < oldest);
-        let from = (to + fresh.len()).saturating_sub(shown.capacity);
-        shown.ids.truncate(to);
-        shown.ids.extend(fresh.iter().map(|message| message.id));
-        shown.ids.drain(..from);
-        if shown.ids.len() == shown.capacity {
-            shown.start = shown.ids.first().copied();
-        }
-        shown.unsent = unsent;
-        Ok(Splice { before: Vec::new(), from, to, after, has_newer: shown.end.is_some() })
+        let (oldest, limit) = shown.stale_part(stale_from);
+        let mut reading = self.client.reading(self.watch.chat).await?;
+        let entries = reading.timeline.newest(oldest, shown.end, limit).await?;
+        let unsent = if shown.end.is_none() { reading.unsent.len() } else { 0 };
+        Ok(shown.replace(oldest, reading.messages(&entries, unsent).await?, unsent))
     }
 }
 
-/// The messages from `oldest` on and how many of them are unsent, if the record tells all, as it does for most live ones.
+impl Shown {
+    /// The id from which to read again, and the most messages to read.
+    fn stale_part(&self, stale_from: Option<MessageId>) -> (MessageId, usize) {
+        match (self.start, stale_from) {
+            (None, _) => (MessageId::MIN, STEP),
+            (Some(start), Some(stale_from)) => (start.max(stale_from), self.capacity),
+            (Some(_), None) => (MessageId::MAX, 0),
+        }
+    }
+
+    /// Puts `after`, which ends in `unsent` messages, in place of everything from `oldest` on.
+    fn replace(&mut self, oldest: MessageId, after: Vec<Message>, unsent: usize) -> Splice {
+        let fresh = &after[..after.len() - unsent];
+        if self.start.is_none() {
+            (self.start, self.capacity) = (Some(start_of(fresh)), STEP + SLACK);
+        }
+        let to = self.ids.partition_point(|id| *id < oldest);
+        let from = (to + fresh.len()).saturating_sub(self.capacity);
+        self.ids.truncate(to);
+        self.ids.extend(fresh.iter().map(|message| message.id));
+        self.ids.drain(..from);
+        if self.ids.len() == self.capacity {
+            self.start = self.ids.first().copied();
+        }
+        self.unsent = unsent;
+        Splice { before: Vec::new(), from, to, after, has_newer: self.end.is_some() }
+    }
+}
+
+/// The messages from `oldest` on and how many of them are unsent, if the record tells all.
 fn ending(chat: &Chat, me: Nick, oldest: MessageId) -> Option<(Vec<Message>, usize)> {
     let last = chat.last.as_ref().filter(|(id, _)| *id >= oldest);
     let mut messages: Vec<_> = last.iter().map(|(id, entry)| Message::stored(chat.id, *id, entry)).collect();

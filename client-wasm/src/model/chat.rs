@@ -103,6 +103,32 @@ impl Chat {
         }
     }
 
+    /// For an entry that the timeline has gained.
+    pub fn add(&mut self, id: MessageId, entry: Entry) {
+        self.count(id, &entry, 1);
+        self.newest = self.newest.max(id);
+        if entry.is_shown() && self.last.as_ref().is_none_or(|(last, _)| *last < id) {
+            self.last = Some((id, entry));
+        }
+    }
+
+    pub fn count(&mut self, id: MessageId, entry: &Entry, step: i32) {
+        self.note_changed(id);
+        self.entries = self.entries.saturating_add_signed(step);
+        if self.is_unread(entry) {
+            self.unread = self.unread.saturating_add_signed(step);
+            self.first_unread = Some(self.first_unread.map_or(id, |first| first.min(id)));
+            self.newest_ts = self.newest_ts.max(entry.ts);
+        }
+        if matches!(entry.body, Body::Unreadable(_)) {
+            self.unreadable = self.unreadable.saturating_add_signed(step);
+        }
+    }
+
+    pub fn note_changed(&mut self, id: MessageId) {
+        self.changed_from = Some(self.changed_from.map_or(id, |earlier| earlier.min(id)));
+    }
+
     pub fn is_unread(&self, entry: &Entry) -> bool {
         entry.unread_in == Some(self.reading) && entry.is_shown() && entry.ts >= self.read_before
     }

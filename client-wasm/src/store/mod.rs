@@ -4,6 +4,7 @@
 //! that acts on it, so any number of tabs may write at once. `docs/storage.md` describes the layout.
 
 mod account;
+mod ahead;
 mod archive;
 mod database;
 mod edit;

@@ -5,7 +5,7 @@ use bare_protocol::{ChatId, MessageId, Reference};
 use super::{Pending, Reader, Table, Timeline, Write, record};
 use crate::{
     Result,
-    model::{Bearing, Body, Chat, Entry, Link},
+    model::{Bearing, Chat, Entry, Link},
 };
 
 /// Entries that one transaction of an upgrade looks through.
@@ -75,12 +75,7 @@ impl OpenChat {
         if key != Some(id) || !entry.is_shown() {
             self.set_linked(Link::of(id, &entry), true).await?;
         }
-
-        self.count(id, &entry, 1);
-        self.record.newest = self.record.newest.max(id);
-        if entry.is_shown() && self.record.last.as_ref().is_none_or(|(last, _)| *last < id) {
-            self.record.last = Some((id, entry));
-        }
+        self.change().add(id, entry);
         Ok(())
     }
 
@@ -88,7 +83,7 @@ impl OpenChat {
         let Some(entry) = self.timeline.get(id).await? else { return Ok(None) };
         self.timeline.entries.remove(id);
         self.set_linked(Link::of(id, &entry), false).await?;
-        self.count(id, &entry, -1);
+        self.change().count(id, &entry, -1);
         self.last_was_taken |= self.record.last.take_if(|(last, _)| *last == id).is_some();
         Ok(Some(entry))
     }
@@ -101,7 +96,7 @@ impl OpenChat {
             // Only a clock that was ahead makes a key later than its id, but then the key is no guide.
             from = self.timeline.find(message).await?.map_or(message.key, |(id, _)| id.min(message.key));
         }
-        self.note_changed(from);
+        self.change().note_changed(from);
         self.record.amended_until = self.record.amended_until.max(message.key.time());
         Ok(())
     }
@@ -175,24 +170,5 @@ impl OpenChat {
         let Some(link) = link else { return Ok(()) };
         self.timeline.set_linked(&link, linked).await?;
         self.note_amended(link.about).await
-    }
-
-    fn note_changed(&mut self, id: MessageId) {
-        let record = self.change();
-        record.changed_from = Some(record.changed_from.map_or(id, |earlier| earlier.min(id)));
-    }
-
-    fn count(&mut self, id: MessageId, entry: &Entry, step: i32) {
-        self.note_changed(id);
-        let record = &mut self.record;
-        record.entries = record.entries.saturating_add_signed(step);
-        if record.is_unread(entry) {
-            record.unread = record.unread.saturating_add_signed(step);
-            record.first_unread = Some(record.first_unread.map_or(id, |first| first.min(id)));
-            record.newest_ts = record.newest_ts.max(entry.ts);
-        }
-        if matches!(entry.body, Body::Unreadable(_)) {
-            record.unreadable = record.unreadable.saturating_add_signed(step);
-        }
     }
 }

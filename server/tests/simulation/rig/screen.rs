@@ -75,7 +75,11 @@ impl Timeline {
 
     pub(super) async fn follow(self: Rc<Self>) {
         loop {
-            match self.window.refresh(false).await {
+            let splice = match self.window.refresh_at_once() {
+                Some(splice) => Ok(splice),
+                None => self.window.refresh(false).await,
+            };
+            match splice {
                 Ok(splice) => {
                     self.apply(splice);
                     self.stale.notified().await;
