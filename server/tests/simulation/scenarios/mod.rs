@@ -9,6 +9,7 @@ mod archive;
 mod connection;
 mod delivery;
 mod files;
+mod live;
 mod lying_server;
 mod read_markers;
 mod repair;
