@@ -60,11 +60,10 @@ impl CoreChat {
         let (client, chat) = (self.client.clone(), self.id);
         let work = async move {
             let message = reference("message", &message)?;
-            let mut file = client.stored_file(chat, message).await?;
-            if let Some(on_progress) = on_progress.filter(|_| file.is_none()) {
-                let goes_on = |fraction: f64| on_progress.call1(&JsValue::NULL, &fraction.into()) == Ok(JsValue::TRUE);
-                file = Some(client.fetch_file(chat, message, &goes_on).await?);
-            }
+            let goes_on = on_progress.map(|on_progress| {
+                move |fraction: f64| on_progress.call1(&JsValue::NULL, &fraction.into()) == Ok(JsValue::TRUE)
+            });
+            let file = client.file(chat, message, goes_on.as_ref().map(|goes_on| goes_on as _)).await?;
             Ok(file.map(|(bytes, media_type)| Array::of2(&Uint8Array::from(&bytes[..]), &media_type.into())).into())
         };
         promise(self.client.clone(), Box::pin(work))

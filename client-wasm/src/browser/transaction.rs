@@ -86,16 +86,13 @@ impl Transaction for IndexedTransaction {
         self.result(request, |value| (!value.is_undefined()).then(|| bytes(value)))
     }
 
-    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>> {
+    /// Without the value, because Firefox would also read the next 64.
+    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<String>> {
         let direction = if end == End::First { IdbCursorDirection::Next } else { IdbCursorDirection::Prev };
-        let request =
-            self.store(table).and_then(|store| store.open_cursor_with_range_and_direction(&range(span)?, direction));
-        self.result(request, |cursor| {
-            let key = Some(&cursor)
-                .filter(|cursor| !cursor.is_null())
-                .and_then(|cursor| member(cursor, "key").as_string())?;
-            Some((key, bytes(member(&cursor, "value"))))
-        })
+        let request = self
+            .store(table)
+            .and_then(|store| store.open_key_cursor_with_range_and_direction(&range(span)?, direction));
+        self.result(request, |cursor| member(&cursor, "key").as_string())
     }
 
     fn values(&self, table: Table, span: Span, limit: u32) -> Pending<Vec<Vec<u8>>> {

@@ -39,14 +39,14 @@ impl Client {
     }
 
     /// Files the envelope of a tab that died between the two commits. The server may be out of reach.
-    pub(super) async fn file_ahead(&self) -> Result<()> {
+    pub(super) async fn recover_ahead(&self) -> Result<()> {
         let Some((device, envelope)) = self.read().await?.ahead().await? else { return Ok(()) };
         let (account, mut arrivals) = (&self.session()?.account, Vec::new());
         if let Some(chat) = envelope.chat_for(account.nick).filter(|_| device == account.device) {
             let keys = self.stored_key((chat, envelope.key_id)).await?.into();
             arrivals.push(Parcel { chat, envelope, keys }.open());
         }
-        self.file(arrivals, true).await
+        self.store_arrivals(arrivals, true).await
     }
 
     fn is_newest(&self, id: MessageId) -> bool {

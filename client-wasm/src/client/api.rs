@@ -69,16 +69,16 @@ impl Client {
     }
 
     pub(super) fn body(&self, reply: Box<dyn Reply>) -> impl Future<Output = Result<Vec<u8>>> {
-        self.watched_body(reply, &|length| (length > LONGEST_BODY).then_some(Code::BadResponse))
+        self.watched_body(reply, Vec::new(), &|length| (length > LONGEST_BODY).then_some(Code::BadResponse))
     }
 
-    /// `check` is given the length so far, and may name a reason to stop.
+    /// Reads into `body`. `check` is given the length so far, and may name a reason to stop.
     pub(super) async fn watched_body(
         &self,
         mut reply: Box<dyn Reply>,
+        mut body: Vec<u8>,
         check: &dyn Fn(usize) -> Option<Code>,
     ) -> Result<Vec<u8>> {
-        let mut body = Vec::new();
         while let Some(chunk) = self.within(TIMEOUT, reply.chunk()).await? {
             body.extend_from_slice(&chunk);
             if let Some(reason) = check(body.len()) {

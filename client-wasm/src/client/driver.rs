@@ -113,7 +113,7 @@ impl Client {
             Chore::Send(chat) => return self.send_next(chat).await,
             Chore::Review => {
                 self.review().await?;
-                self.file_ahead().await?;
+                self.recover_ahead().await?;
             }
             Chore::LearnClock => drop(self.config().await?),
             Chore::ReloadRooms => self.reload_rooms().await?,

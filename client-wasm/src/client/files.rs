@@ -3,7 +3,7 @@
 use std::{cell::Cell, pin::pin, rc::Rc};
 
 use bare_protocol::{
-    Bytes, ChatId, Content, ErrorCode, FileId, Iv, Reference,
+    Bytes, ChatId, Ciphertext, Content, ErrorCode, FileId, Iv, Reference,
     kinds::{Attachment, FILE, Picture},
     limits::MAX_UPLOAD_BYTES,
 };
@@ -53,41 +53,49 @@ impl Client {
         };
         let content = Content { text, refers_to, ..Content::of_kind(FILE, &attachment) };
         typed::content(&content)?;
-        self.enqueue(self.edit().await?, chat, &content, Some(&bytes)).await?.ok_or(Code::TextBlank.into())
+        self.enqueue(self.edit().await?, chat, &content, Some(&bytes)).await
     }
 
-    /// The file of `message`, if this device has it, and a media type that is safe to show it as.
-    pub async fn stored_file(&self, chat: ChatId, message: Reference) -> Result<Option<(Vec<u8>, &'static str)>> {
-        let file = self.attachment(chat, message).await?;
-        Ok(self.read().await?.file(chat, message).await?.map(|bytes| (bytes, file.media_type)))
-    }
-
-    /// The same from the server. `on_progress` cancels by returning false.
-    pub async fn fetch_file(
+    /// The file of `message`, and a media type that is safe to show it as. If this device has no copy, the server is asked
+    /// only with `on_progress`, which cancels by returning false.
+    pub async fn file(
         &self,
         chat: ChatId,
         message: Reference,
-        on_progress: &dyn Fn(f64) -> bool,
-    ) -> Result<(Vec<u8>, &'static str)> {
-        let file = self.attachment(chat, message).await?;
+        on_progress: Option<&dyn Fn(f64) -> bool>,
+    ) -> Result<Option<(Vec<u8>, &'static str)>> {
+        let file = self.reading(chat).await?.unamended(message).await?.and_then(|message| message.file);
+        let file = file.ok_or_else(|| Error::argument("message", "this chat has no such message with a file"))?;
+        let bytes = match (self.read().await?.file(chat, message).await?, on_progress) {
+            (Some(bytes), _) => bytes,
+            (None, None) => return Ok(None),
+            (None, Some(on_progress)) => {
+                let bytes = self.download(&file, on_progress).await?;
+                // With a full disk the person can still have the file.
+                _ = self.keep_file(chat, message, &bytes).await;
+                bytes
+            }
+        };
+        Ok(Some((bytes, file.media_type)))
+    }
+
+    async fn download(&self, file: &view::Attachment, on_progress: &dyn Fn(f64) -> bool) -> Result<Vec<u8>> {
         let reply = self.request("GET", &format!("files/{}", file.id)).uncached().send().await;
         let reply =
             reply.map_err(|error| if error.is(ErrorCode::NotFound) { Code::FileExpired.into() } else { error })?;
-        let expected = (file.size as usize).saturating_add(16).min(MAX_UPLOAD_BYTES);
+        let expected = (file.size as usize).saturating_add(Ciphertext::TAG_BYTES).min(MAX_UPLOAD_BYTES);
         let check = |length| match length > expected {
             true => Some(Code::FileDamaged),
             false => (!on_progress(length as f64 / expected as f64)).then_some(Code::Cancelled),
         };
-        let sealed = self.watched_body(reply, &check).await?;
-        let bytes = open_bulk(&file.key.0, &NONCE, AAD, sealed).await.ok_or(Code::FileDamaged)?;
-        let keep = async {
-            let mut edit = self.edit().await?;
-            edit.keep_file(chat, message, &bytes).await?;
-            self.commit(edit).await
-        };
-        // With a full disk the person can still have the file.
-        _ = keep.await;
-        Ok((bytes, file.media_type))
+        let sealed = self.watched_body(reply, Vec::with_capacity(expected), &check).await?;
+        open_bulk(&file.key.0, &NONCE, AAD, sealed).await.ok_or(Code::FileDamaged.into())
+    }
+
+    async fn keep_file(&self, chat: ChatId, message: Reference, bytes: &[u8]) -> Result<()> {
+        let mut edit = self.edit().await?;
+        edit.keep_file(chat, message, bytes).await?;
+        self.commit(edit).await
     }
 
     /// False if the message was discarded meanwhile, in any tab.
@@ -115,10 +123,5 @@ impl Client {
     fn show_upload(&self, upload: view::Upload) {
         self.tell(&TabMessage::Upload(upload));
         self.show(view::Update::Upload(upload));
-    }
-
-    async fn attachment(&self, chat: ChatId, message: Reference) -> Result<Box<view::Attachment>> {
-        let file = self.reading(chat).await?.find(message).await?.and_then(|message| message.file);
-        file.ok_or_else(|| Error::argument("message", "this chat has no such message with a file"))
     }
 }

@@ -64,13 +64,17 @@ impl Reading {
         Ok(messages)
     }
 
-    pub async fn find(&mut self, wanted: Reference) -> Result<Option<Message>> {
-        let stored = self.timeline.find(wanted).await?.map(|(id, entry)| Message::stored(self.chat, id, &entry));
-        let mut found = stored.or_else(|| self.unsent.iter().find(|message| message.reference() == wanted).cloned());
+    async fn find(&mut self, wanted: Reference) -> Result<Option<Message>> {
+        let mut found = self.unamended(wanted).await?;
         if let Some(message) = &mut found {
             message.amend(self.links(wanted).await?);
         }
         Ok(found)
+    }
+
+    pub async fn unamended(&mut self, wanted: Reference) -> Result<Option<Message>> {
+        let stored = self.timeline.find(wanted).await?.map(|(id, entry)| Message::stored(self.chat, id, &entry));
+        Ok(stored.or_else(|| self.unsent.iter().find(|message| message.reference() == wanted).cloned()))
     }
 
     pub async fn links(&mut self, message: Reference) -> Result<Vec<Link>> {

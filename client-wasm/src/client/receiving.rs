@@ -28,10 +28,10 @@ impl Client {
             self.show_ahead(&arrivals[0]);
         }
         // In the same turn, so whatever a listener reads or writes comes after it.
-        self.file(arrivals, is_ahead).await
+        self.store_arrivals(arrivals, is_ahead).await
     }
 
-    pub(super) async fn file(&self, arrivals: Vec<Arrival>, was_written_ahead: bool) -> Result<()> {
+    pub(super) async fn store_arrivals(&self, arrivals: Vec<Arrival>, was_written_ahead: bool) -> Result<()> {
         let (mut edit, mut fresh) = (self.edit().await?, Vec::new());
         edit.receive(arrivals, &mut self.collecting(&mut fresh)).await?;
         if was_written_ahead {

@@ -15,7 +15,10 @@ use crate::{
 };
 
 /// Stretches read at once. Between these it is as many as have been read, so that a recent message is found soon.
-const READ_AT_ONCE: (usize, usize) = (8, 128);
+const READ_AT_ONCE: (usize, usize) = (16, 128);
+/// Going from page to page costs round trips, but listing a long chat's pages takes Chromium about as long as reading them.
+/// So only a search that has read this many lists the rest.
+const PAGES_FOLLOWED: usize = 32;
 const ENTRIES_PER_ROUND: usize = 2500;
 const RESULTS_PER_ROUND: usize = 25;
 
@@ -74,8 +77,11 @@ impl Search {
             }
             self.read_on(&reader).await?;
         }
+        let client = self.client.clone();
         let amended = async |mut message: Message| {
-            message.amend(reader.timeline(message.chat).links(message.reference()).await?);
+            if client.chats.borrow().get(&message.chat).is_none_or(|chat| chat.may_be_amended(message.key)) {
+                message.amend(reader.timeline(message.chat).links(message.reference()).await?);
+            }
             Ok(message)
         };
         let mut results = together(self.scan(&reader).await?.into_iter().map(amended)).await?;
@@ -89,7 +95,7 @@ impl Search {
         while requests.len() < self.runs.len().clamp(READ_AT_ONCE.0, READ_AT_ONCE.1)
             && let Some(stretch) = self.unread.pop_if(|stretch| !ends_only || stretch.is_whole_chat())
         {
-            requests.push((stretch.chat, reader.read_stretch(stretch)));
+            requests.push((stretch.chat, reader.read_stretch(stretch, self.runs.len() >= PAGES_FOLLOWED)));
         }
         for (chat, request) in requests {
             let (pages, rest) = request.await?;

@@ -19,7 +19,7 @@ impl Client {
     /// Stores a pending message. The leading tab sends it when it can.
     pub async fn send(&self, chat: ChatId, content: Content) -> Result<view::Message> {
         typed::content(&content)?;
-        self.enqueue(self.edit().await?, chat, &content, None).await?.ok_or(Code::TextBlank.into())
+        self.enqueue(self.edit().await?, chat, &content, None).await
     }
 
     /// An empty `emoji` withdraws one's reaction.
@@ -37,7 +37,7 @@ impl Client {
     async fn amend(&self, chat: ChatId, message: Reference, kind: &str, text: String) -> Result<()> {
         let (me, edit) = (self.session()?.account.nick, self.edit().await?);
         let mut reading = Reading::new(edit.reader(), chat, me).await?;
-        let target = reading.find(message).await?;
+        let target = reading.unamended(message).await?;
         let target = target.ok_or_else(|| Error::argument("message", "this chat has no such message"))?;
         // Only a caption may go.
         if kind == EDIT && !(text.is_empty() && target.file.is_some()) {
@@ -50,14 +50,13 @@ impl Client {
         self.enqueue(edit, chat, &content, None).await.map(drop)
     }
 
-    /// Returns the pending message, if it shows as one.
     pub(super) async fn enqueue(
         &self,
         mut edit: Box<Edit>,
         chat: ChatId,
         content: &Content,
         file: Option<&[u8]>,
-    ) -> Result<Option<view::Message>> {
+    ) -> Result<view::Message> {
         let me = self.session()?.account.nick;
         let message = edit.enqueue(chat, content, self.host.wall_clock(), self.server_time(), self.random()).await?;
         if let Some(bytes) = file {
@@ -66,7 +65,7 @@ impl Client {
         // Before the commit, in case this tab does not outlive it. The leader's read waits for our transaction.
         self.tell(&TabMessage::Wanted(Chore::Send(chat)));
         self.commit(edit).await?;
-        Ok(view::Message::unsent(chat, me, &message))
+        Ok(view::Message::outgoing(chat, &message, &message.entry(me)))
     }
 
     pub async fn retry(&self, chat: ChatId, key: MessageId) -> Result<()> {

@@ -90,8 +90,8 @@ pub trait Database {
 /// It ends as soon as its owner awaits anything but its own requests.
 pub trait Transaction {
     fn get(&self, table: Table, key: &str) -> Pending<Option<Vec<u8>>>;
-    /// The key and value at one end of a span.
-    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>>;
+    /// The key at one end of a span.
+    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<String>>;
     /// The first `limit` values of a span.
     fn values(&self, table: Table, span: Span, limit: u32) -> Pending<Vec<Vec<u8>>>;
     fn keys(&self, table: Table, span: Span) -> Pending<Vec<String>>;

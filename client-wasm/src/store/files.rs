@@ -7,21 +7,24 @@ use crate::Result;
 
 impl Reader {
     pub async fn file(&self, chat: ChatId, message: Reference) -> Result<Option<Vec<u8>>> {
-        Ok(self.transaction.get(Table::Files, &row(chat, message)).await?.and_then(|bytes| self.unframe(&bytes)))
+        Ok(self.transaction.get(Table::Files, &row(chat, message)).await?.and_then(|bytes| self.unframe(bytes)))
     }
 
     /// The first file whose row is at least `from`. A damaged one has no bytes.
     pub(super) async fn file_from(&self, from: &str) -> Result<Option<(String, Option<Vec<u8>>)>> {
-        let found = self.transaction.seek(Table::Files, Span::under("", from), End::First).await?;
-        Ok(found.map(|(row, bytes)| (row, self.unframe(&bytes))))
+        let found = self.row_at(Table::Files, Span::under("", from), End::First).await?;
+        Ok(found.map(|(row, bytes)| (row, self.unframe(bytes))))
     }
 
-    fn unframe(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        let content = record::content(bytes);
-        if content.is_none() {
+    /// In place, since it may be megabytes.
+    fn unframe(&self, mut bytes: Vec<u8>) -> Option<Vec<u8>> {
+        let Some(length) = record::content(&bytes).map(<[u8]>::len) else {
             self.report_damage();
-        }
-        content.map(Vec::from)
+            return None;
+        };
+        bytes.remove(0);
+        bytes.truncate(length);
+        Some(bytes)
     }
 }
 

@@ -49,11 +49,11 @@ impl Transaction for MemoryDatabase {
         done(Ok(self.0.borrow().rows.get(&(table, key.to_owned())).cloned()))
     }
 
-    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>> {
+    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<String>> {
         let contents = self.0.borrow();
         let mut rows = contents.within(table, span);
         let row = if end == End::First { rows.next() } else { rows.next_back() };
-        done(Ok(row.map(|(key, value)| (key.clone(), value.clone()))))
+        done(Ok(row.map(|(key, _)| key.clone())))
     }
 
     fn values(&self, table: Table, span: Span, limit: u32) -> Pending<Vec<Vec<u8>>> {

@@ -39,6 +39,8 @@ pub use timeline::Timeline;
 
 use crate::{Result, model::Chat};
 
+type Row = Option<(String, Vec<u8>)>;
+
 pub struct Store {
     database: Box<dyn Database>,
     on_damage: Rc<dyn Fn()>,
@@ -78,6 +80,20 @@ impl Reader {
     pub fn chat(&self, id: ChatId) -> Pending<Chat> {
         let (this, bytes) = (self.clone(), self.transaction.get(Table::Chats, &id.to_string()));
         Box::pin(async move { Ok(bytes.await?.and_then(|bytes| this.parse(&bytes)).unwrap_or_else(|| Chat::new(id))) })
+    }
+
+    /// The key and value at one end of a span.
+    fn row_at(&self, table: Table, span: Span, end: End) -> Pending<Row> {
+        let (this, key) = (self.clone(), self.transaction.seek(table, span, end));
+        Box::pin(async move {
+            let Some(key) = key.await? else { return Ok(None) };
+            this.row(table, key).await
+        })
+    }
+
+    fn row(&self, table: Table, key: String) -> Pending<Row> {
+        let bytes = self.transaction.get(table, &key);
+        Box::pin(async { Ok(bytes.await?.map(|bytes| (key, bytes))) })
     }
 
     async fn record<T: DeserializeOwned>(&self, table: Table, key: &str) -> Result<Option<T>> {

@@ -13,7 +13,7 @@ const ENTRY_HEAD: usize = 18;
 /// Chromium moves values over 64 KiB into files of their own.
 const PAGE_BYTES: usize = 52 * 1024;
 /// Every live message reads and rewrites the last page, so it is kept within these sizes.
-const LAST_PAGE_BYTES: Range<usize> = 2 * 1024..14 * 1024;
+const LAST_PAGE_BYTES: Range<usize> = 4 * 1024..16 * 1024;
 /// Room for the entry that takes a page past its share, so that its buffer seldom has to move.
 const SLACK_BYTES: usize = 4608;
 /// More than any request body can carry.

@@ -1,14 +1,12 @@
 //! A map from ids to bytes, kept in [`Page`]s, as one transaction sees it.
 //!
 //! A page's key ends in its *bound*: it holds the ids up to that, and above the bound before it. So the page for an id
-//! is the first at or after it, which one request finds. The last page's bound is the greatest possible id.
+//! is the first at or after it, which one seek finds. The last page's bound is the greatest possible id.
 
 use bare_protocol::MessageId;
 
-use super::{End, Page, Pending, Reader, Span, Table, Write};
+use super::{End, Page, Pending, Reader, Row, Span, Table, Write};
 use crate::Result;
-
-type Row = Option<(String, Vec<u8>)>;
 
 pub struct Pages {
     reader: Reader,
@@ -49,12 +47,10 @@ impl Pages {
     /// The first half of [`load`](Self::load), for making many requests before waiting for any.
     pub fn request(&self, id: MessageId) -> Pending<Row> {
         if id < MessageId::MAX {
-            return self.reader.transaction.seek(self.table, Span::under(&self.prefix, &id.to_string()), End::First);
+            return self.reader.row_at(self.table, Span::under(&self.prefix, &id.to_string()), End::First);
         }
-        // The last page, where new messages mostly go, has a known key, and a cursor costs much more.
-        let key = self.key(id);
-        let bytes = self.reader.transaction.get(self.table, &key);
-        Box::pin(async { Ok(bytes.await?.map(|bytes| (key, bytes))) })
+        // The last page, where new messages mostly go, has a known key.
+        self.reader.row(self.table, self.key(id))
     }
 
     pub fn receive(&mut self, id: MessageId, row: Row) {
@@ -87,7 +83,7 @@ impl Pages {
                 return Ok(());
             }
             let earlier = Span { start: self.prefix.clone(), end: self.key(from) };
-            let Some(row) = self.reader.transaction.seek(self.table, earlier, End::Last).await? else { return Ok(()) };
+            let Some(row) = self.reader.row_at(self.table, earlier, End::Last).await? else { return Ok(()) };
             let at = self.adopt(Some(row));
             // Only a damaged key leads anywhere but back.
             if self.loaded[at].bound >= from {

@@ -21,7 +21,7 @@ async fn a_span_finds_its_ends_and_its_values_in_order() {
     database.begin(Access::Write).await.unwrap().commit(writes).await.unwrap();
 
     let transaction = database.begin(Access::Read).await.unwrap();
-    let seek = async |span, end| transaction.seek(Table::Peers, span, end).await.unwrap().map(|(key, _)| key);
+    let seek = async |span, end| transaction.seek(Table::Peers, span, end).await.unwrap();
     assert_eq!(seek(Span::under("a|", "2"), End::First).await.unwrap(), "a|2");
     assert_eq!(seek(Span::under("a|", ""), End::Last).await.unwrap(), "a|3");
     assert_eq!(seek(Span { start: "a|".into(), end: "a|1".into() }, End::Last).await, None);

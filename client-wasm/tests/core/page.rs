@@ -18,9 +18,9 @@ async fn a_page_splits_evenly_once_it_passes_52_kib() {
 }
 
 #[case]
-async fn the_last_page_keeps_only_its_newest_2_kib_once_it_passes_14() {
-    let parts = [0, 112, 113, 434].map(|entries| split(entries, true));
-    assert_eq!(parts, [vec![], vec![112], vec![97, 16], vec![209, 209, 16]]);
+async fn the_last_page_keeps_only_its_newest_4_kib_once_it_passes_16() {
+    let parts = [0, 128, 129, 450].map(|entries| split(entries, true));
+    assert_eq!(parts, [vec![], vec![128], vec![97, 32], vec![209, 209, 32]]);
 }
 
 #[case]

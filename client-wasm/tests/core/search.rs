@@ -1,6 +1,6 @@
 //! Folding text, and searching history with it.
 
-use bare_client::{client::Client, text::folder};
+use bare_client::{client::Client, store::Table, text::folder};
 use bare_protocol::{ChatId, MessageId};
 use serde_json::json;
 
@@ -129,4 +129,16 @@ async fn search_finds_what_a_plain_scan_does_newest_first() {
         let expected: Vec<_> = matching.map(|(id, _, _, written, _)| (*id, written.clone())).collect();
         assert!(expected.len() > 5 && results(&client, query, only.map(dm)).await == expected, "{query} in {only:?}");
     }
+}
+
+#[case]
+async fn search_goes_through_a_chat_of_many_pages_even_if_its_last_is_gone() {
+    let (device, padding) = (Device::new().await, "x".repeat(3900));
+    device.receive((0..500).map(|at| arrival(id(at), "bob", &text(&format!("tea {padding}")))).collect()).await;
+    assert!(device.rows(Table::Timelines).await.len() > 36);
+    for at in 490..500 {
+        device.edit(async |edit| edit.delete_entry(dm("bob"), id(at)).await).await;
+    }
+    let found = results(&device.client().await, "tea", None).await;
+    assert!(found.iter().map(|(id, _)| *id).eq((0..490).rev().map(id)));
 }

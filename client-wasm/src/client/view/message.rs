@@ -117,9 +117,7 @@ impl Message {
     /// An edit or a reaction shows as a message only if it has failed, so that it can be seen, retried or deleted.
     pub fn unsent(chat: ChatId, me: Nick, unsent: &Outgoing) -> Option<Self> {
         let entry = unsent.entry(me);
-        let mut message = Self::stored(chat, unsent.id(), &entry);
-        (message.key, message.reason) = (unsent.key, unsent.failure.map(|code| code.as_str()));
-        message.state = if unsent.failure.is_some() { "failed" } else { "pending" };
+        let mut message = Self::outgoing(chat, unsent, &entry);
         if !entry.is_shown() {
             (message.amends, message.text) = match unsent.failure.and(Link::of(unsent.key, &entry))?.bearing {
                 Bearing::Edit(edit) => (Some(EDIT), Some(edit.text)),
@@ -128,6 +126,13 @@ impl Message {
             };
         }
         Some(message)
+    }
+
+    pub fn outgoing(chat: ChatId, unsent: &Outgoing, entry: &Entry) -> Self {
+        let mut message = Self::stored(chat, unsent.id(), entry);
+        (message.key, message.reason) = (unsent.key, unsent.failure.map(|code| code.as_str()));
+        message.state = if unsent.failure.is_some() { "failed" } else { "pending" };
+        message
     }
 
     pub fn reference(&self) -> Reference {

@@ -120,8 +120,9 @@ impl Device {
     /// Flips a bit in the first row at or after `from`.
     pub async fn damage(&self, table: Table, from: &str) {
         let transaction = self.store.database().begin(Access::Write).await.unwrap();
-        let row = transaction.seek(table, Span::under("", from), bare_client::store::End::First).await;
-        let (key, mut bytes) = row.unwrap().unwrap();
+        let key = transaction.seek(table, Span::under("", from), bare_client::store::End::First).await;
+        let key = key.unwrap().unwrap();
+        let mut bytes = transaction.get(table, &key).await.unwrap().unwrap();
         bytes[9] ^= 1;
         transaction.commit(vec![Write::Put(table, key, bytes)]).await.unwrap();
     }

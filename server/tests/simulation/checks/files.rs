@@ -10,7 +10,7 @@ pub fn check_files(tab: &Tab, hostile: Nick) {
     let mut rows = at_once(tab.disk.rows().unwrap().keys(Table::Files, Span::under("", ""))).unwrap();
     for message in tab.chats().iter().flat_map(|chat| tab.messages(chat.id)).filter(|it| it.file.is_some()) {
         rows.retain(|row| *row != format!("{}|{}|{}", message.chat, message.from, message.key));
-        let bytes = tab.stored_file(&message).map_or_else(|| tab.fetch_file(&message), Ok);
+        let bytes = tab.fetch_file(&message);
         let (name, caption) = (&tab.name, written(&message).unwrap());
         let is_whole = bytes.as_ref().is_ok_and(|bytes| *bytes == bytes_for(caption));
         assert!(is_whole || message.from == hostile, "check 9: {name} cannot have {caption:?}: {:?}", bytes.err());

@@ -7,7 +7,7 @@ use std::{
 
 use bare_client::{
     model::{Body, Entry, Outgoing, Stage},
-    store::{End, Page, Reader, Span, Table, Transaction, Write},
+    store::{Page, Reader, Span, Table, Transaction, Write},
 };
 use bare_protocol::{ChatId, Content, MessageId, Nick};
 
@@ -205,8 +205,8 @@ impl Seen {
 
 /// The stored uses of an id.
 pub fn claims(rows: &dyn Transaction, id: MessageId) -> Vec<u8> {
-    let row = at_once(rows.seek(Table::Ids, Span::under("", &id.to_string()), End::First)).unwrap();
-    row.and_then(|(_, bytes)| Some(Page::decode(bytes).ok()?.get(id)?.to_vec())).unwrap_or_default()
+    let page = at_once(rows.values(Table::Ids, Span::under("", &id.to_string()), 1)).unwrap().pop();
+    page.and_then(|bytes| Some(Page::decode(bytes).ok()?.get(id)?.to_vec())).unwrap_or_default()
 }
 
 /// Hidden ones too.

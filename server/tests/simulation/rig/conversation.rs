@@ -118,7 +118,7 @@ impl Tab {
 
     pub fn start_fetching(&self, message: &Message) -> Outcome<Vec<u8>> {
         let (chat, message) = (message.chat, message.reference());
-        self.start(async move |client| Ok(client.fetch_file(chat, message, &|_| true).await?.0))
+        self.start(async move |client| Ok(client.file(chat, message, Some(&|_| true)).await?.unwrap().0))
     }
 
     #[track_caller]
@@ -129,7 +129,7 @@ impl Tab {
     #[track_caller]
     pub fn stored_file(&self, message: &Message) -> Option<Vec<u8>> {
         let (chat, message) = (message.chat, message.reference());
-        self.call(async move |client| client.stored_file(chat, message).await).unwrap().map(|(bytes, _)| bytes)
+        self.call(async move |client| client.file(chat, message, None).await).unwrap().map(|(bytes, _)| bytes)
     }
 
     pub fn transfer(&self) -> Option<Transfer> {

@@ -134,7 +134,7 @@ impl Transaction for Turn {
         self.rows().get(table, key)
     }
 
-    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<(String, Vec<u8>)>> {
+    fn seek(&self, table: Table, span: Span, end: End) -> Pending<Option<String>> {
         self.rows().seek(table, span, end)
     }
 

@@ -193,7 +193,7 @@ fn a_fetch_that_is_cancelled_or_outlived_by_a_deletion_keeps_nothing_and_a_full_
     world.settle();
     let (message, piece) = (bob.find(dm("alice"), CAPTION), &bytes_for(CAPTION)[..32]);
     let reference = message.reference();
-    let cancelled = bob.call(async move |client| client.fetch_file(dm("alice"), reference, &|_| false).await);
+    let cancelled = bob.call(async move |client| client.file(dm("alice"), reference, Some(&|_| false)).await);
     assert_eq!(cancelled.unwrap_err().code, Code::Cancelled);
     bob.disk.aborts.set(100);
     assert!(bob.fetch_file(&message) == Ok(bytes_for(CAPTION)));
