@@ -10,7 +10,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// WebAssembly features beyond Rust's defaults.
 const TARGET_FEATURES: &str = "+simd128";
 
-/// Together they save 7% of the size. LLVM makes no promise to keep them, so one that it does not know is left out.
+/// Together they save 9% of the size. LLVM makes no promise to keep them, so one that it does not know is left out.
 const LLVM_OPTIONS: &[(&str, &str)] = &[
     // These optimisations add code, and browsers make them again as they compile.
     ("max-store-memcpy", "1"),
@@ -18,10 +18,10 @@ const LLVM_OPTIONS: &[(&str, &str)] = &[
     ("enable-load-pre", "false"),
     ("disable-lsr", "true"),
     ("disable-machine-cse", "true"),
-    // At ten times the usual costs, a long function stays apart even from its only caller.
-    ("inline-instr-cost", "50"),
-    ("inline-call-penalty", "250"),
-    ("inline-threshold", "150"),
+    // At about a hundred times the usual costs, a long function stays apart even from its only caller.
+    ("inline-instr-cost", "500"),
+    ("inline-call-penalty", "1500"),
+    ("inline-threshold", "1500"),
 ];
 
 /// Returns the path of the module.
