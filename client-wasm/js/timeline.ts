@@ -24,7 +24,6 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
   const messages = new Source<readonly Message[]>([], (subscribers) => {
     unwatch?.();
     unwatch = subscribers > 0 ? views.changes.add(catchUp) : undefined;
-    if (unwatch) catchUp();
   });
 
   function apply(splice: Splice): Splice {
@@ -42,7 +41,7 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
     if (refreshing || shown === views.stamp(chat)) return;
     shown = views.stamp(chat);
     // Splices must be applied in the order in which they were made.
-    const splice: Splice | undefined = extending === 0 ? window.refresh_at_once() : undefined;
+    const splice: Splice | undefined = extending || gate.closed ? undefined : gate.now(() => window.refresh_at_once());
     if (splice) return void apply(splice);
     refreshing = gate
       .ask<Splice>(() => window.refresh(false))
@@ -75,7 +74,10 @@ export function timeline(window: CoreWindow, chat: ChatId, gate: Gate, views: Vi
       catchUp();
       return messages.live.get();
     },
-    subscribe: messages.live.subscribe,
+    subscribe(listener) {
+      catchUp();
+      return messages.live.subscribe(listener);
+    },
     loadOlder: async () => (await extend(() => window.load_older())).before.length > 0,
     loadNewer: async () => (await extend(() => window.refresh(true))).hasNewer,
     hasNewer: () => hasNewer,

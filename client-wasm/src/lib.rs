@@ -26,6 +26,7 @@ pub mod host;
 mod js;
 pub mod location;
 pub mod model;
+pub mod parcel;
 pub mod store;
 pub mod text;
 mod together;

@@ -2,7 +2,7 @@
 
 use bare_client::{
     client::view::Message,
-    engine::Parcel,
+    parcel::Parcel,
     model::{Account, Attempt, Body, Chat, Entry, Notice, Outgoing, Peer, RoomState},
     store::{Excerpt, Page, record},
 };

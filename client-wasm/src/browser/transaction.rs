@@ -112,11 +112,12 @@ impl Transaction for IndexedTransaction {
 
     /// Only the `complete` event counts. Each write can report success and the transaction still abort.
     fn commit(&self, writes: Vec<Write>) -> Pending<()> {
-        let (database, inner, (ended, end)) = (self.database.clone(), self.inner.clone(), deferred());
-        inner.set_oncomplete(Some(&end));
-        inner.set_onabort(Some(&end));
+        let (database, inner) = (self.database.clone(), self.inner.clone());
         let mut queue = WriteQueue { transaction: inner.clone(), writes: writes.into_iter(), is_whole: false };
         let mut queued = queue.next_group();
+        let (ended, end) = deferred();
+        inner.set_oncomplete(Some(&end));
+        inner.set_onabort(Some(&end));
         Box::pin(async move {
             while let Ok(Some(turn)) = queued {
                 _ = JsFuture::from(turn).await;

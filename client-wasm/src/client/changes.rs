@@ -30,6 +30,7 @@ impl Client {
             // Before the commit, in case this tab does not outlive it. The others' reads wait for our transaction.
             self.tell(&TabMessage::Account);
         }
+        self.greatest_id.update(|known| known.map(|id| id.max(edit.greatest_claim())));
         let chats = edit.commit().await?;
         self.announce(device, chats);
         if changes_account {

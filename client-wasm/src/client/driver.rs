@@ -86,7 +86,11 @@ impl Client {
             Effect::TellFollowers(status) => self.tell(&TabMessage::Status(status)),
             Effect::Show(status) => self.show(view::Update::Status(status.into())),
             Effect::Connect => drop(self.driver.stream.replace(Some(self.connect()))),
-            Effect::Read => self.driver.read_permit.set(None),
+            Effect::Read => {
+                // As a task, so that it comes after the storing of what has just been read.
+                let permit = self.driver.read_permit.take();
+                self.host.spawn(Box::pin(async { drop(permit) }));
+            }
             Effect::Disconnect => drop(self.driver.stream.take()),
             Effect::FindKey(name) => self.job(Box::pin(async move {
                 Some(Report::KeyFound(name, client.find_key(name).await.unwrap_or_default()))

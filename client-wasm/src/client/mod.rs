@@ -35,7 +35,7 @@ use std::{
 };
 
 pub use archive::{Export, Import};
-use bare_protocol::{ChatId, Nick};
+use bare_protocol::{ChatId, MessageId, Nick};
 pub use files::NewFile;
 use futures_util::lock::Mutex;
 pub use search::Search;
@@ -68,8 +68,10 @@ pub struct Shared {
     driver: driver::Driver,
     tasks: tasks::Tasks,
     session: RefCell<Option<Rc<Session>>>,
-    /// The newest record of every chat that this tab has heard of.
+    /// The newest record of every chat that this tab has heard of. For a moment, one may be ahead of the stored one.
     chats: RefCell<Map<ChatId, Chat>>,
+    /// No greater id was known when this tab last looked or wrote. `None` until it has looked.
+    greatest_id: Cell<Option<MessageId>>,
     windows: RefCell<Vec<Weak<window::Watch>>>,
     /// People whose key has been compared with the server's since the stream opened.
     compared: RefCell<Set<Nick>>,
@@ -110,6 +112,7 @@ impl Client {
                 tasks: tasks::Tasks::default(),
                 session: RefCell::default(),
                 chats: RefCell::default(),
+                greatest_id: Cell::default(),
                 windows: RefCell::default(),
                 compared: RefCell::default(),
                 rooms_in_hand: Mutex::new(()),

@@ -10,33 +10,33 @@ use bare_protocol::{
 use super::{Client, api::number_in, view};
 use crate::{
     Result,
-    engine::{Parcel, open_some},
-    model::{Arrival, Body, Entry, Unreadable},
+    model::{Account, Arrival, Body, Entry, Unreadable},
+    parcel::{Parcel, open_some},
 };
 
 /// Unreadable messages tried in one transaction.
 const REPAIR_SLICE: usize = 256;
 
 impl Client {
-    pub(super) async fn store_batch(&self, batch: Vec<Parcel>) -> Result<()> {
-        let ahead = self.write_ahead(&batch).await?;
-        let arrivals = self.open_all(batch).await?;
-        let is_ahead = ahead.is_some();
-        if let Some(is_new) = ahead
-            && is_new.await?
-        {
-            self.show_ahead(&arrivals[0]);
+    pub(super) async fn store_batch(&self, mut batch: Vec<Parcel>) -> Result<()> {
+        // Taken now, because someone else may have signed in by the time that the batch is open.
+        let (account, is_lone) = (&self.session()?.account, batch.len() == 1);
+        match batch.pop_if(|parcel| is_lone && self.may_go_ahead(account, parcel)) {
+            Some(parcel) => self.store_ahead(account, parcel).await,
+            None => self.store_arrivals(account, self.open_all(batch).await?, None).await,
         }
-        // In the same turn, so whatever a listener reads or writes comes after it.
-        self.store_arrivals(arrivals, is_ahead).await
     }
 
-    pub(super) async fn store_arrivals(&self, arrivals: Vec<Arrival>, was_written_ahead: bool) -> Result<()> {
-        let (mut edit, mut fresh) = (self.edit().await?, Vec::new());
+    /// `ahead` names an envelope that was written ahead, and is no longer needed.
+    pub(super) async fn store_arrivals(
+        &self,
+        account: &Account,
+        arrivals: Vec<Arrival>,
+        ahead: Option<MessageId>,
+    ) -> Result<()> {
+        let (mut edit, mut fresh) = (self.store.edit(account).await?, Vec::new());
         edit.receive(arrivals, &mut self.collecting(&mut fresh)).await?;
-        if was_written_ahead {
-            edit.clear_ahead();
-        }
+        ahead.into_iter().for_each(|id| edit.clear_ahead(id));
         edit.keep_keys(&mut self.keys_to_keep.borrow_mut());
         self.commit(edit).await?;
         self.show_fresh(fresh);

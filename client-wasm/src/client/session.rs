@@ -100,6 +100,7 @@ impl Client {
         if before.map(|(device, _)| device) != now.map(|(device, _)| device) {
             self.chats.take();
             self.keys_to_keep.take();
+            self.greatest_id.take();
             self.reset_windows();
             self.show(view::Update::Account(account.as_ref().map(view::Account::from)));
         }

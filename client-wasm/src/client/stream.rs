@@ -27,8 +27,8 @@ impl Client {
                 let (permit, permitted) = oneshot::channel();
                 self.driver.read_permit.set(Some(permit));
                 self.report(Report::StreamBytes(slice));
-                self.host.sleep(0).await;
                 _ = permitted.await;
+                self.host.sleep(0).await;
             }
         }
         Ok(())

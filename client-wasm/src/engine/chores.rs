@@ -10,7 +10,7 @@ use crate::{Error, Map, model::Chat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Chore {
-    /// Reads every chat's record, in case a tab died before announcing its commit.
+    /// Looks for what a tab left when it died: a commit that it did not announce, or an envelope that it did not file.
     Review,
     LearnClock,
     ReloadRooms,

@@ -6,8 +6,11 @@ use std::rc::Rc;
 
 use bare_protocol::{ChatId, Envelope, KeyId, MessageId};
 
-use super::parcel::{OVERHEAD_BYTES, Parcel};
-use crate::{Map, Set, crypto::ReadingKey};
+use crate::{
+    Map, Set,
+    crypto::ReadingKey,
+    parcel::{OVERHEAD_BYTES, Parcel},
+};
 
 /// After this wait for a key, its envelopes are stored unreadable and left to repair.
 const PATIENCE: u64 = 3000;

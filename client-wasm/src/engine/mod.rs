@@ -13,7 +13,6 @@ pub mod frames;
 mod inbox;
 mod leader;
 mod link;
-mod parcel;
 mod status;
 
 use bare_protocol::{ChatId, Nick, Room};
@@ -21,10 +20,9 @@ pub use chores::{Chore, Outcome};
 use follower::Follower;
 pub use inbox::KeyName;
 use leader::Leader;
-pub use parcel::{Parcel, open_some};
 pub use status::{Backlog, Connection, Problem, Status};
 
-use crate::{Code, Error, Result, crypto::ReadingKey};
+use crate::{Code, Error, Result, crypto::ReadingKey, parcel::Parcel};
 
 #[derive(Debug)]
 pub enum Input<'a> {

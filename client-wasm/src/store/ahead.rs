@@ -1,36 +1,40 @@
-//! The one envelope that is on disk ahead of its filing. `client::ahead` says why.
+//! Envelopes that are on disk ahead of their filing. `client::ahead` says why.
 
 use bare_protocol::{DeviceId, Envelope, MessageId};
 
-use super::{Access, Edit, Pending, Reader, Store, Table, Write, known_ids::KnownIds};
+use super::{Access, Edit, Pending, Reader, Span, Store, Table, Write};
 use crate::Result;
 
-const AHEAD: &str = "ahead";
+const PREFIX: &str = "ahead|";
 
 impl Store {
-    /// What it returns resolves once the envelope is on disk, with true if its id is certainly new.
-    ///
-    /// The write waits for no read, so there is no fence. It is ciphertext, and names the device that may take it.
-    pub async fn write_ahead(&self, device: DeviceId, envelope: &Envelope) -> Result<Pending<bool>> {
-        let reader = self.begin(Access::Write).await?;
-        let (id, mut ids) = (envelope.id, KnownIds::new(&reader).pages);
-        let last_page = ids.request(MessageId::MAX);
-        let written = reader.transaction.commit(vec![Write::record(Table::Meta, AHEAD.into(), &(device, envelope))]);
-        Ok(Box::pin(async move {
-            ids.receive(MessageId::MAX, last_page.await?);
-            written.await.map(|()| ids.is_loaded(id) && ids.get(id).is_none())
-        }))
+    /// What it returns resolves once the envelope is on disk. It reads nothing, not even the fence, so the row names its
+    /// device, and a writer that finds the device gone must [take it back](Self::take_back).
+    pub async fn write_ahead(&self, device: DeviceId, envelope: &Envelope) -> Result<Pending<()>> {
+        self.write_blindly(Write::record(Table::Meta, row(envelope.id), &(device, envelope))).await
+    }
+
+    pub async fn take_back(&self, id: MessageId) -> Result<()> {
+        self.write_blindly(Write::Delete(Table::Meta, row(id))).await?.await
+    }
+
+    async fn write_blindly(&self, write: Write) -> Result<Pending<()>> {
+        Ok(self.begin(Access::Write).await?.transaction.commit(vec![write]))
     }
 }
 
 impl Reader {
-    pub async fn ahead(&self) -> Result<Option<(DeviceId, Envelope)>> {
-        self.record(Table::Meta, AHEAD).await
+    pub async fn ahead(&self) -> Result<Vec<(DeviceId, Envelope)>> {
+        self.records(Table::Meta, Span::under(PREFIX, ""), u32::MAX).await
     }
 }
 
 impl Edit {
-    pub fn clear_ahead(&mut self) {
-        self.writes.push(Write::Delete(Table::Meta, AHEAD.into()));
+    pub fn clear_ahead(&mut self, id: MessageId) {
+        self.writes.push(Write::Delete(Table::Meta, row(id)));
     }
+}
+
+fn row(id: MessageId) -> String {
+    format!("{PREFIX}{id}")
 }

@@ -6,6 +6,7 @@ use super::{Access, Pending, Reader, Store, Table, Write, known_ids::KnownIds, o
 use crate::{
     Map, Result,
     model::{Account, Chat},
+    together,
 };
 
 /// Asking for hundreds at once would freeze the page.
@@ -123,12 +124,13 @@ impl OpenChats {
                 let chat = chat.await?;
                 let (id, pages) = (chat.record().id, &chat.timeline.entries);
                 if let Some(near) = near.filter(|near| !pages.is_loaded(*near)) {
-                    earlier_pages.push((id, near, pages.request(near)));
+                    let row = pages.request(near);
+                    earlier_pages.push(async move { Ok((id, near, row.await?)) });
                 }
                 self.open.insert(id, chat);
             }
-            for (id, near, row) in earlier_pages {
-                self.loaded(id).timeline.entries.receive(near, row.await?);
+            for (id, near, row) in together(earlier_pages.into_iter()).await? {
+                self.loaded(id).timeline.entries.receive(near, row);
             }
         }
         Ok(())

@@ -5,22 +5,24 @@
 
 use bare_protocol::{ChatId, MessageId};
 
-use super::{Reader, Table, Write, page::ENTRY_BYTES, pages::Pages};
-use crate::engine::adr034_known_ids::Claim;
+use super::{Edit, Reader, Table, Write, page::ENTRY_BYTES, pages::Pages};
+use crate::{Result, engine::adr034_known_ids::Claim};
 
 pub struct KnownIds {
     /// The page of an id must be loaded before it is claimed.
     pub pages: Pages,
+    greatest: MessageId,
     scratch: Vec<u8>,
 }
 
 impl KnownIds {
     pub fn new(reader: &Reader) -> Self {
-        Self { pages: Pages::new(reader, Table::Ids, String::new()), scratch: Vec::new() }
+        Self { pages: Pages::new(reader, Table::Ids, String::new()), greatest: MessageId::MIN, scratch: Vec::new() }
     }
 
     /// Records a use of `id`. False if it was already recorded.
     pub fn claim(&mut self, id: MessageId, claim: Claim) -> bool {
+        self.greatest = self.greatest.max(id);
         let earlier = self.pages.get(id).unwrap_or_default();
         let spelling = match &claim {
             Claim::Id => ["", "", "", "", ";"],
@@ -42,5 +44,18 @@ impl KnownIds {
 
     pub fn flush(&self, writes: &mut Vec<Write>) {
         self.pages.flush(writes);
+    }
+}
+
+impl Reader {
+    pub async fn greatest_known_id(&self) -> Result<MessageId> {
+        let mut pages = KnownIds::new(self).pages;
+        Ok(pages.page_for(MessageId::MAX).await?.0.last_id().unwrap_or(MessageId::MIN))
+    }
+}
+
+impl Edit {
+    pub fn greatest_claim(&self) -> MessageId {
+        self.ids.greatest
     }
 }

@@ -82,7 +82,7 @@ impl Reader {
         Box::pin(async move { Ok(bytes.await?.and_then(|bytes| this.parse(&bytes)).unwrap_or_else(|| Chat::new(id))) })
     }
 
-    /// The key and value at one end of a span.
+    /// The key and value at one end of a span. The value is asked for only once this is polled.
     fn row_at(&self, table: Table, span: Span, end: End) -> Pending<Row> {
         let (this, key) = (self.clone(), self.transaction.seek(table, span, end));
         Box::pin(async move {

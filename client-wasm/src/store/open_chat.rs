@@ -1,4 +1,4 @@
-//! A chat within an edit. Entries come and go only through here, which keeps its record in step with its timeline.
+//! A chat within an edit. Stored entries come and go only through here, which keeps its record in step with its timeline.
 
 use bare_protocol::{ChatId, MessageId, Reference};
 

@@ -32,7 +32,7 @@ impl Stretch {
 }
 
 impl Reader {
-    /// Its last page or pages, and the stretches that cover the rest of it. The request is made at once.
+    /// Its last page or pages, and the stretches that cover the rest of it. The first request is made at once.
     ///
     /// With `lists`, what is below a chat's last page gives a stretch for each of its pages, and no page yet.
     pub fn read_stretch(

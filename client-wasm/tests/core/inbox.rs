@@ -1,8 +1,9 @@
 //! From the stream to the batches that are stored.
 
 use bare_client::{
-    engine::{Backlog, Connection, Effect, Parcel, Report},
+    engine::{Backlog, Connection, Effect, Report},
     model::{Body, Unreadable},
+    parcel::Parcel,
 };
 use bare_protocol::{Event, KeyId, MessageId};
 

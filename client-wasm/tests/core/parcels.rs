@@ -2,8 +2,8 @@
 
 use bare_client::{
     crypto::ReadingKey,
-    engine::{Parcel, open_some},
     model::{Arrival, Body, Unreadable},
+    parcel::{Parcel, open_some},
 };
 use bare_protocol::Envelope;
 

@@ -7,8 +7,8 @@ mod tab;
 
 use bare_client::{
     crypto::{Cipher, ReadingKey},
-    engine::Parcel,
     model::Arrival,
+    parcel::Parcel,
 };
 use bare_protocol::{Bytes, ChatId, Envelope, Header, KeyId, MessageId, Nick, To};
 pub use device::{Device, database};

@@ -17,7 +17,7 @@ fn shown_unread(tab: &Tab) -> u32 {
 }
 
 fn is_written_ahead(tab: &Tab) -> bool {
-    at_once(tab.disk.inspect().unwrap().ahead()).unwrap().is_some()
+    !at_once(tab.disk.inspect().unwrap().ahead()).unwrap().is_empty()
 }
 
 #[test]
@@ -53,7 +53,8 @@ fn what_is_shown_early_is_acknowledged_and_announced_only_once_it_is_filed() {
     world.until(|| shown_unread(&bob) == 2);
     bob.disk.aborts.set(100);
     world.run(10 * SECOND);
-    assert_eq!((bob.queue(), &bob.screen.announced.borrow()[..]), (1, &["older".to_owned()][..]));
+    assert_eq!((bob.queue(), shown_unread(&bob)), (1, 1), "nor does it stay in view while no call can find it");
+    assert_eq!(*bob.screen.announced.borrow(), ["older"]);
 
     bob.disk.aborts.set(0);
     world.settle();
@@ -70,7 +71,10 @@ fn rule_34_5_a_message_whose_key_was_used_up_beforehand_is_not_shown_for_a_momen
     for (id, plaintext) in [(fresh_id(), format!(r#"{{"t":"first","o":"{key}"}}"#)), (key, r#"{"t":"second"}"#.into())]
     {
         assert_eq!(alice.post(&alice.seal(dm("bob"), id, &plaintext).unwrap()), 202);
-        world.settle();
+        world.until(|| {
+            assert!(shown_unread(&bob) <= 2);
+            bob.queue() == 0
+        });
     }
     assert_eq!(bob.texts(dm("alice")), ["older", "first"]);
     assert_eq!((shown_unread(&bob), is_written_ahead(&bob)), (2, false));
@@ -86,4 +90,37 @@ fn an_envelope_that_an_earlier_device_wrote_ahead_is_dropped() {
     let bob = bob.reload();
     world.settle();
     assert_eq!((bob.texts(dm("alice")), is_written_ahead(&bob)), (vec!["older".into()], false));
+}
+
+#[test]
+fn rule_34_1_a_retry_that_is_delivered_again_after_a_reload_is_not_written_ahead() {
+    let world = World::new();
+    let (alice, bob) = acquainted(&world);
+    let key = bob.last(dm("alice")).unwrap().key;
+    let retry = alice.seal(dm("bob"), fresh_id(), &format!(r#"{{"t":"older","o":"{key}"}}"#)).unwrap();
+    alice.post(&retry);
+    world.settle();
+    let bob = bob.reload();
+    world.settle();
+
+    let commits = bob.disk.commits.get();
+    alice.post(&retry);
+    world.settle();
+    assert_eq!((bob.disk.commits.get(), bob.queue()), (commits, 0));
+}
+
+#[test]
+fn nothing_of_a_message_stays_when_another_tab_hands_the_device_to_someone_else() {
+    for wait in 0..12 {
+        let world = World::new();
+        let ((alice, bob), carol) = (acquainted(&world), world.join("carol"));
+        bob.disk.slowness.set(3);
+        let id = alice.say(dm("bob"), "for bob").id;
+        world.run(wait);
+        let secrets = at_once(carol.disk.inspect().unwrap().secrets()).unwrap().unwrap();
+        bob.disk.audit.forget();
+        at_once(bob.disk.store().sign_in(carol.account().unwrap(), secrets, true)).unwrap();
+        world.run(SECOND);
+        assert!(!bob.disk.holds(id.to_string().as_bytes()) && !bob.disk.holds(b"for bob"), "{wait}");
+    }
 }

@@ -15,7 +15,7 @@ const LONG_BYTES: usize = 1500;
 /// Opening this much takes a few milliseconds.
 const SLICE_BYTES: usize = 128 << 10;
 /// What an envelope costs beside its ciphertext, in memory and in time.
-pub(super) const OVERHEAD_BYTES: usize = 160;
+pub(crate) const OVERHEAD_BYTES: usize = 160;
 
 #[derive(Clone, Debug)]
 pub struct Parcel {
