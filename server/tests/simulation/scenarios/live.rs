@@ -110,16 +110,15 @@ fn rule_34_1_a_retry_that_is_delivered_again_after_a_reload_is_not_written_ahead
 }
 
 #[test]
-fn nothing_of_a_message_stays_when_another_tab_hands_the_device_to_someone_else() {
+fn nothing_of_a_message_stays_when_another_tab_empties_the_database_as_it_arrives() {
     for wait in 0..12 {
         let world = World::new();
-        let ((alice, bob), carol) = (acquainted(&world), world.join("carol"));
+        let (alice, bob) = acquainted(&world);
         bob.disk.slowness.set(3);
         let id = alice.say(dm("bob"), "for bob").id;
         world.run(wait);
-        let secrets = at_once(carol.disk.inspect().unwrap().secrets()).unwrap().unwrap();
         bob.disk.audit.forget();
-        at_once(bob.disk.store().sign_in(carol.account().unwrap(), secrets, true)).unwrap();
+        at_once(bob.disk.store().erase()).unwrap();
         world.run(SECOND);
         assert!(!bob.disk.holds(id.to_string().as_bytes()) && !bob.disk.holds(b"for bob"), "{wait}");
     }
