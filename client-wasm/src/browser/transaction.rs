@@ -14,7 +14,7 @@ use crate::{
 };
 
 const SECRETS: &str = "secrets";
-const WRITES_AT_ONCE: usize = 64;
+const WRITES_AT_ONCE: usize = 32;
 
 // web-sys has these only behind a compiler flag, which `cargo install` would not pass.
 #[wasm_bindgen]

@@ -17,11 +17,10 @@ const PATIENCE: u64 = 3000;
 /// A key that was not found is not looked for again sooner.
 const ABSENCE: u64 = 10_000;
 /// The stream is not read while this much waits, which bounds memory.
-const CAPACITY_BYTES: usize = 3 << 20;
-/// Each chat costs a commit as much as 50 messages do. In a backlog, a batch waits until it has this many for each.
-const MESSAGES_PER_CHAT: usize = 256;
-/// But no longer than this, or a slow link would show no progress.
-const GATHERING: u64 = 500;
+const CAPACITY_BYTES: usize = 4 << 20;
+/// Each chat costs a commit as much as 50 messages do, so a backlog's batch grows until the inbox is full. But it waits no
+/// longer than this, or a slow link would show no progress.
+const GATHERING: u64 = 250;
 
 /// Names the key, or for a direct chat the keys, that can open an envelope.
 pub type KeyName = (ChatId, KeyId);
@@ -96,8 +95,7 @@ impl Inbox {
         if self.writing.is_some() || self.ready.is_empty() {
             return None;
         }
-        let is_small = self.ready.len() < MESSAGES_PER_CHAT * self.keys.len();
-        if in_backlog && self.has_room() && is_small && now < *self.gathering_until.get_or_insert(now + GATHERING) {
+        if in_backlog && self.has_room() && now < *self.gathering_until.get_or_insert(now + GATHERING) {
             return None;
         }
         self.gathering_until = None;
