@@ -103,7 +103,7 @@ fn hear_until_held(tab: &mut Tab, first: u64, from: &str) -> u64 {
 #[case]
 async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
     let mut tab = Tab::online();
-    assert!((2600..2700).contains(&hear_until_held(&mut tab, 0, "bob")));
+    assert!((3500..3600).contains(&hear_until_held(&mut tab, 0, "bob")));
     tab.report(Report::Stored(Ok(())));
     assert_eq!(tab.reads(), 1);
 }
@@ -111,7 +111,7 @@ async fn the_stream_is_not_read_while_a_few_megabytes_wait() {
 #[case]
 async fn what_waits_for_a_key_counts_towards_those_megabytes() {
     let mut tab = Tab::online();
-    assert!((2600..2700).contains(&hear_until_held(&mut tab, 0, "carol")));
+    assert!((3500..3600).contains(&hear_until_held(&mut tab, 0, "carol")));
     tab.report(Report::KeyFound((dm("carol"), KeyId::Dm), keys()));
     assert_eq!(tab.reads(), 1);
 }
@@ -120,7 +120,7 @@ async fn what_waits_for_a_key_counts_towards_those_megabytes() {
 async fn one_key_found_makes_no_room_while_megabytes_wait_for_another() {
     let mut tab = Tab::online();
     tab.deliver(0, "carol");
-    (1..=140).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
+    (1..=180).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "dave", &text(&"x".repeat(30_000))))));
     tab.reads();
     for (peer, reads) in [("carol", 0), ("dave", 1)] {
         tab.report(Report::KeyFound((dm(peer), KeyId::Dm), keys()));
@@ -138,25 +138,25 @@ async fn holding_the_stream_back_is_not_taken_for_a_dead_link() {
 }
 
 #[case]
-async fn a_backlogs_batch_waits_until_it_repays_its_chats_or_half_a_second_or_the_end() {
+async fn a_backlogs_batch_waits_for_a_quarter_second_or_its_end_or_a_full_inbox() {
     let mut tab = Tab::online();
     let sizes = |tab: &mut Tab| {
         let sizes = Vec::from_iter(tab.batches().iter().map(Vec::len));
         tab.report(Report::Stored(Ok(())));
         sizes
     };
-    tab.report(Report::StreamOpened { backlog: 262 });
-    (1..=256).for_each(|number| tab.deliver(number, "bob"));
-    assert_eq!(sizes(&mut tab), [256]);
-
-    (257..=258).for_each(|number| tab.deliver(number, "bob"));
-    tab.wait(499);
+    tab.report(Report::StreamOpened { backlog: 6 });
+    (1..=2).for_each(|number| tab.deliver(number, "bob"));
+    tab.wait(249);
     assert!(tab.batches().is_empty());
     tab.wait(1);
     assert_eq!(sizes(&mut tab), [2]);
-
-    (259..=262).for_each(|number| tab.deliver(number, "bob"));
+    (3..=6).for_each(|number| tab.deliver(number, "bob"));
     assert_eq!(sizes(&mut tab), [4]);
+
+    tab.report(Report::StreamOpened { backlog: 200 });
+    (7..=150).for_each(|number| tab.hear(&Event::Msg(envelope(id(number), "bob", &text(&"x".repeat(30_000))))));
+    assert_eq!(sizes(&mut tab), [139]);
 }
 
 #[case]
