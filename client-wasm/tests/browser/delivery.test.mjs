@@ -49,6 +49,25 @@ for (const [moment, arrange] of Object.entries(LAST_MOMENTS)) {
   });
 }
 
+test("a live message that was shown survives the page's death before it is filed, even offline", async (t) => {
+  const { nick, profile, proxy, bob, tab } = await rig.pair(t);
+  await bob.send({ dm: nick }, "older");
+  await eventually(() => proxy.acknowledged.size === 1);
+  await tab.attach();
+  proxy.beforeRequest = ({ route }) => route.startsWith("GET /showing") && never();
+  await tab.run((url) => {
+    hooks.beforeWrite = () => hooks.standStill(`${url}/showing/${client.chats.get()[0].last.text}`);
+  }, proxy.url);
+  await bob.send({ dm: nick }, "live");
+  await becomes(() => proxy.seen(/showing/).map(({ route }) => route), ["GET /showing/live"]);
+  await tab.crash();
+
+  proxy.beforeRequest = never;
+  const reopened = await profile.tab();
+  await reopened.shows(bob.dm, ["older", "live"]);
+  assert.equal(await reopened.unread(), 2);
+});
+
 const FAREWELLS = {
   "the browser erases its storage": async (tab, profile) => {
     const devTools = await tab.attach();

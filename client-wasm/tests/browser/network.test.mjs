@@ -40,6 +40,24 @@ test("a stream that a proxy has stalled is replaced unaided, and nothing is miss
   await profile.drains(2);
 });
 
+test("a browser whose replies take no buffer of ours, as in Safari, still receives and sends", async (t) => {
+  const { nick, profile, bob, tab: first } = await rig.pair(t);
+  await first.close();
+  const tab = await profile.blankTab();
+  await tab.run(() => {
+    const { getReader } = ReadableStream.prototype;
+    ReadableStream.prototype.getReader = function (options) {
+      if (options?.mode) throw new TypeError("not a byte stream");
+      return getReader.call(this);
+    };
+  });
+  await tab.open({ server: profile.proxy.url });
+  await sendAll(bob, { dm: nick }, ["one", "two"]);
+  await tab.shows(bob.dm, ["one", "two"]);
+  await tab.chat(bob.dm).send("three");
+  await tab.shows(bob.dm, ["one", "two", "three"]);
+});
+
 test("a revoked login ends in signed-out after two tries at most, and history and outbox survive", async (t) => {
   const { nick, profile, proxy, bob, tab } = await rig.pair(t);
   await bob.send({ dm: nick }, "kept");

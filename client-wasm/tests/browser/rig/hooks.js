@@ -69,7 +69,7 @@ wrap(IDBTransaction, "abort", (transaction, abort) => {
   abort();
 });
 
-for (const method of ["get", "getAll", "openCursor", "put", "delete", "clear"]) {
+for (const method of ["get", "getAll", "openKeyCursor", "put", "delete", "clear"]) {
   wrap(IDBObjectStore, method, (_, start) => {
     const request = start();
     unanswered.add(request);
@@ -81,11 +81,11 @@ for (const method of ["get", "getAll", "openCursor", "put", "delete", "clear"]) 
 // Once it is told to commit, a transaction can no longer be aborted from here.
 wrap(IDBTransaction, "commit", (_, commit) => hooks.diskIsFull || commit());
 
-for (const read of ["get", "getAll", "openCursor"]) {
+for (const read of ["get", "getAll"]) {
   wrap(IDBObjectStore, read, (_, start) => {
     const request = start();
     request.addEventListener("success", () => {
-      for (const value of [request.result?.value ?? request.result].flat()) hooks.bytesRead += value?.byteLength ?? 0;
+      for (const value of [request.result].flat()) hooks.bytesRead += value?.byteLength ?? 0;
     });
     return request;
   });
