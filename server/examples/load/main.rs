@@ -9,14 +9,15 @@ use std::{
     panic,
     process::exit,
     rc::Rc,
+    thread,
     time::Duration,
 };
 
 use clap::{Parser, ValueEnum};
 use tokio::{
     sync::OnceCell,
-    task::{JoinSet, LocalSet, spawn_local},
-    time::{Instant, sleep, sleep_until},
+    task::{JoinSet, LocalSet, spawn_blocking, spawn_local},
+    time::{Instant, sleep},
 };
 
 use self::{
@@ -150,7 +151,8 @@ async fn send(
                 let number = sent.replace(sent.get() + 1);
                 let due = gap.map_or_else(Instant::now, |gap| start + gap * number as u32);
                 if gap.is_some() {
-                    sleep_until(due).await;
+                    // Tokio's timer would be up to a millisecond late, which is as much as is being measured.
+                    spawn_blocking(move || thread::sleep(due - Instant::now())).await.unwrap();
                 }
                 routes[number % routes.len()].send(&mut connection, (due - epoch).as_micros() as u64).await;
             }
