@@ -26,6 +26,8 @@ use self::{
     process::Process,
 };
 
+/// Time for the senders to connect before the first paced send is due.
+const LEAD: Duration = Duration::from_millis(50);
 const SENDERS: usize = 64;
 const IDLE_STREAMS: usize = 4000;
 
@@ -109,7 +111,11 @@ async fn measure(Options { dialect, port, pid, works, seconds }: Options) {
                 println!("room {}\nroom-cpu {}", rate * 99.0, cost / 99.0);
             }
             Work::Latency => {
-                exchange(pairs().await, 3, Some(Duration::from_millis(1))).await;
+                // The first round starts threads and connections, and in the second the acks are in full flow.
+                for _ in 0..2 {
+                    tally.delays.take();
+                    exchange(pairs().await, 3, Some(Duration::from_millis(1))).await;
+                }
                 let mut delays = tally.delays.take();
                 let rank = delays.len() * 99 / 100;
                 println!("latency {}", f64::from(*delays.select_nth_unstable(rank).1) / 1000.0);
@@ -141,7 +147,7 @@ async fn send(
     gap: Option<Duration>,
     go_on: impl Fn(usize) -> bool + Copy + 'static,
 ) -> usize {
-    let (sent, epoch, start) = (Rc::new(Cell::new(0)), tally.epoch, Instant::now());
+    let (sent, epoch, start) = (Rc::new(Cell::new(0)), tally.epoch, Instant::now() + LEAD);
     let mut senders = JoinSet::new();
     for _ in 0..SENDERS {
         let (routes, sent) = (routes.clone(), sent.clone());

@@ -38,6 +38,8 @@ impl Relay {
         let Schedule { swept, erased } = &self.schedule;
 
         let sweep = now.abs_diff(swept.load(Relaxed)) >= SWEEP_INTERVAL;
+        // Whatever this leaves, saving takes.
+        _ = self.store.tidy_gently().await;
         if self.save(sweep).await.is_ok_and(|has_swept| has_swept) {
             swept.store(now, Relaxed);
         }

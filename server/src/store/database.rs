@@ -27,9 +27,9 @@ pub trait Database: Send + Sync {
     /// Whether other nodes may be using it.
     fn is_shared(&self) -> bool;
 
-    /// Whether [`Transaction::tidy`] has anything to do.
-    fn is_untidy(&self) -> bool {
-        false
+    /// How many rows [`Transaction::tidy`] has to change.
+    fn untidy_rows(&self) -> usize {
+        0
     }
 
     /// Moves the write-ahead log into the database. With `erase` the log is also emptied, which is what finally removes
@@ -89,8 +89,8 @@ pub trait Transaction: Snapshot {
     /// Whether all have gone. If there are many, some may be left for another step.
     fn expire_envelopes(&self, accepted_by: u64) -> Result<bool, Fault>;
 
-    /// Does what was put off to keep sends and acks cheap.
-    fn tidy(&self) -> Result<(), Fault> {
+    /// Does what was put off to keep sends and acks cheap, for at most this many rows.
+    fn tidy(&self, _most: usize) -> Result<(), Fault> {
         Ok(())
     }
 }

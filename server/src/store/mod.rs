@@ -67,6 +67,10 @@ pub enum Storage {
     Memory(MemoryDatabase),
 }
 
+/// Rows for each step of tidying, which then takes about as long as a send. Under heavy load the steps grow instead.
+const TIDYING_ROWS: usize = 24;
+const TIDYING_STEPS: usize = 64;
+
 pub struct Store {
     pub blobs: Arc<dyn Blobs>,
     database: Box<dyn Database>,
@@ -182,7 +186,17 @@ impl Store {
 
     /// Whether [`Tx::tidy`] has anything to do.
     pub fn is_untidy(&self) -> bool {
-        self.database.is_untidy() || self.sessions.has_unsaved_uses()
+        self.database.untidy_rows() > 0 || self.sessions.has_unsaved_uses()
+    }
+
+    /// Does most of what [`Tx::tidy`] would, in short steps, so that no send waits long.
+    pub async fn tidy_gently(&self) -> Result<(), Refusal> {
+        let rows = self.database.untidy_rows();
+        let slice = rows.div_ceil(TIDYING_STEPS).max(TIDYING_ROWS);
+        for _ in 0..rows / slice {
+            self.write(move |tx| Ok(tx.change().tidy(slice)?)).await?;
+        }
+        Ok(())
     }
 
     /// With `erase`, what was deleted also leaves SQLite's files.
@@ -200,7 +214,7 @@ impl Tx<'_> {
     /// Saves what was put off to keep requests cheap.
     pub fn tidy(&mut self) -> Result<(), Fault> {
         self.save_session_uses()?;
-        self.change().tidy()
+        self.change().tidy(usize::MAX)
     }
 
     /// Writes, and leaves nothing.

@@ -39,7 +39,7 @@ pub async fn move_to_postgres(folder: &Path, url: &DatabaseUrl) -> Result<(), Da
     sqlite::open_existing(folder)?;
     // This keeps servers out of the folder, and brings its format and its envelopes' rows up to date.
     let store = Store::open(&Storage::Folder(folder.into())).await?;
-    store.write(|tx| Ok(tx.change().tidy()?)).await.or(Err(DataError::Unwritable))?;
+    store.write(|tx| Ok(tx.change().tidy(usize::MAX)?)).await.or(Err(DataError::Unwritable))?;
     with_link(url, |link| {
         schema::begin_and_migrate(link)?;
         if Db(link).exists("SELECT 1 FROM accounts LIMIT 1", &[])? {

@@ -105,8 +105,8 @@ impl Database for Files {
         false
     }
 
-    fn is_untidy(&self) -> bool {
-        self.index.lock().has_outdated()
+    fn untidy_rows(&self) -> usize {
+        self.index.lock().outdated_count()
     }
 
     fn checkpoint(&self, erase: bool) -> BoxFuture<'_, Result<(), Refusal>> {

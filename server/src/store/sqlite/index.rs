@@ -127,13 +127,14 @@ impl Index {
         }
     }
 
-    pub fn has_outdated(&self) -> bool {
-        !self.outdated.is_empty()
+    pub fn outdated_count(&self) -> usize {
+        self.outdated.len()
     }
 
-    /// The rows to rewrite, each with the queues that it is in now.
-    pub fn take_outdated(&mut self) -> Vec<(Seq, Vec<QueueId>)> {
-        let outdated = mem::take(&mut self.outdated);
+    /// The oldest rows to rewrite, each with the queues that it is in now.
+    pub fn take_outdated(&mut self, most: usize) -> Vec<(Seq, Vec<QueueId>)> {
+        let later = self.outdated.iter().nth(most).copied().map(|first| self.outdated.split_off(&first));
+        let outdated = mem::replace(&mut self.outdated, later.unwrap_or_default());
         let queues = |seq| self.get(seq).map(|envelope| envelope.queues.clone()).unwrap_or_default();
         let rows = outdated.iter().map(|&seq| (seq, queues(seq))).collect();
         self.uncommitted.push(Change::Saved(outdated));

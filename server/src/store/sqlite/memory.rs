@@ -76,8 +76,8 @@ impl Database for InMemory {
         false
     }
 
-    fn is_untidy(&self) -> bool {
-        self.index.lock().has_outdated()
+    fn untidy_rows(&self) -> usize {
+        self.index.lock().outdated_count()
     }
 }
 

@@ -103,7 +103,7 @@ impl Transaction for Sqlite<'_> {
             index.join(to, seq);
         }
         drop(index);
-        self.tidy()
+        self.tidy(usize::MAX)
     }
 
     /// Nothing is written, since [`Index::load`] leaves out the queues that no longer exist.
@@ -114,12 +114,12 @@ impl Transaction for Sqlite<'_> {
 
     fn expire_envelopes(&self, accepted_by: u64) -> Result<bool, Fault> {
         self.index.lock().expire(accepted_by);
-        self.tidy().and(Ok(true))
+        self.tidy(usize::MAX).and(Ok(true))
     }
 
-    /// Brings the envelopes' rows up to date, and deletes those that nobody awaits.
-    fn tidy(&self) -> Result<(), Fault> {
-        let outdated = self.index.lock().take_outdated();
+    /// Brings the envelopes' rows up to date, and deletes those that nobody awaits. The acks go with the last.
+    fn tidy(&self, most: usize) -> Result<(), Fault> {
+        let outdated = self.index.lock().take_outdated(most);
         if outdated.is_empty() {
             return Ok(());
         }
@@ -128,7 +128,8 @@ impl Transaction for Sqlite<'_> {
         for (seq, queues) in outdated {
             if queues.is_empty() { delete.execute([seq]) } else { update.execute((pack_queues(&queues), seq)) }?;
         }
-        self.execute("DELETE FROM acks", [])
+        // Until then the newest row that an ack names is still there, so a restart cannot give out its number again.
+        if self.index.lock().outdated_count() == 0 { self.execute("DELETE FROM acks", []) } else { Ok(()) }
     }
 }
 
@@ -186,4 +187,30 @@ pub fn pack(numbers: impl IntoIterator<Item = i64>) -> Vec<u8> {
 
 pub fn unpack(list: &[u8]) -> impl Iterator<Item = i64> {
     list.as_chunks().0.iter().map(|&bytes| i64::from_le_bytes(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::schema, *};
+
+    #[test]
+    fn a_restart_in_the_middle_of_tidying_gives_out_no_number_that_an_ack_names() {
+        let mut connection = Connection::open_in_memory().unwrap();
+        schema::migrate(&mut connection).unwrap();
+        let sqlite = Sqlite { connection: &connection, index: &Default::default() };
+        let (queue, ids) = (QueueId(1), [1, 2, 3, 4].map(|time| MessageId::new(time, [0; 10])));
+        for id in ids {
+            sqlite.enqueue(Queued { id, sender: 1, accepted_at: 0, frame: "x".into(), queues: vec![queue] }).unwrap();
+        }
+        sqlite.dequeue(queue, &ids).unwrap();
+
+        let count = |table| connection.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0));
+        let mut after_each = [(0, 0, 0); 2];
+        for state in &mut after_each {
+            sqlite.tidy(2).unwrap();
+            *state =
+                (count("envelopes").unwrap(), count("acks").unwrap(), Index::load(&connection).unwrap().last_seq());
+        }
+        assert_eq!(after_each, [(2, 1, 4), (0, 0, 0)]);
+    }
 }
