@@ -148,7 +148,13 @@ run("cargo", "build --quiet --locked --release --no-default-features --package=b
 
 const rounds = Array.from({ length: Number(values.rounds) }, () => Object.fromEntries(names.map((name) => [name, {}])));
 for (const round of rounds) {
-  for (const trial of trials) for (const name of names) Object.assign(round[name], await measure(name, trial));
+  for (const trial of trials) {
+    for (const name of names) {
+      const figures = await measure(name, trial);
+      console.error(`${process.uptime().toFixed(0)} s: ${name}, ${trial}: ${JSON.stringify(figures)}`);
+      Object.assign(round[name], figures);
+    }
+  }
 }
 const report = table(names, rounds);
 console.log(report);
