@@ -25,10 +25,13 @@ pub use self::{
 use super::{
     Db, Fault,
     column::Value,
-    database::{Job, Query},
+    database::{Job, Query, Transaction},
     writer::Writer,
 };
 use crate::DataError;
+
+/// Rows that each commit tidies in passing. Under a light load that keeps up, and no send waits for a step of tidying.
+const TIDIED_PER_COMMIT: usize = 4;
 
 /// A connection, and the index of its queues.
 #[derive(Clone, Copy)]
@@ -39,7 +42,10 @@ struct Sqlite<'a> {
 
 impl Sqlite<'_> {
     fn commit(self, writer: &mut Writer, jobs: impl IntoIterator<Item = Job>) {
-        let commit = |_: &_| self.execute("COMMIT", []).map(|()| self.index.lock().commit());
+        let commit = |_: &_| {
+            self.tidy(TIDIED_PER_COMMIT)?;
+            self.execute("COMMIT", []).map(|()| self.index.lock().commit())
+        };
         if let Err(fault) = self.execute("BEGIN", []).and_then(|()| writer.commit(&self, jobs, commit)) {
             log::error!("a commit failed: {fault}");
             // SQLite may have rolled back already.
