@@ -9,7 +9,7 @@ use bare_protocol::{
 };
 use futures_util::future::{Either, select};
 
-use super::{Client, changes::TabMessage, typed, view};
+use super::{Client, api::number_in, changes::TabMessage, typed, view};
 use crate::{
     Code, Error, Result,
     crypto::{open_bulk, seal_bulk},
@@ -88,7 +88,9 @@ impl Client {
             true => Some(Code::FileDamaged),
             false => (!on_progress(length as f64 / expected as f64)).then_some(Code::Cancelled),
         };
-        let sealed = self.watched_body(reply, Vec::with_capacity(expected), &check).await?;
+        // The message's size is only its sender's word.
+        let length = number_in(&*reply, "content-length").unwrap_or(0).min(expected as u64);
+        let sealed = self.watched_body(reply, Vec::with_capacity(length as usize), &check).await?;
         open_bulk(&file.key.0, &NONCE, AAD, sealed).await.ok_or(Code::FileDamaged.into())
     }
 

@@ -6,7 +6,8 @@ import { atLeast, median, speedUp } from "./figures.mjs";
 import { becomes, LAYOUTS } from "./stage.mjs";
 import { prose } from "./texts.mjs";
 
-const [WARM_UP, TIMED] = [5, 21];
+/** A millisecond is easily disturbed, hence the many rounds. */
+const [WARM_UP, TIMED, ROUNDS] = [5, 21, 15];
 
 /** Runs in the page. */
 async function startPackage(server, chat) {
@@ -70,7 +71,7 @@ export default async function* (stage) {
   await ourTab.reaches("online");
 
   const sides = { ours: () => oneByOne(ours, ourTab), baseline: () => oneByOne(theirs, theirTab) };
-  const times = await stage.inTurns(sides);
+  const times = await stage.inTurns(sides, ROUNDS);
   await Promise.all([ourTab.close(), theirTab.close()]);
   yield ["One message, from arrival until shown", speedUp(times.baseline.ms, times.ours.ms), atLeast(0.8)];
 }
