@@ -15,7 +15,8 @@ fn main() -> ExitCode {
 
     // The store's writer has a thread of its own. Leaving it a core spares both many switches.
     let workers = thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
-    let runtime = Builder::new_multi_thread().worker_threads(workers).enable_all().build();
+    // Looking for new requests between deliveries, four times as often as usual, keeps the writer fed.
+    let runtime = Builder::new_multi_thread().worker_threads(workers).event_interval(15).enable_all().build();
     match runtime.expect("threads can be started").block_on(cli::Command::parse().run()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => {

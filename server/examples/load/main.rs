@@ -28,6 +28,7 @@ use self::{
 
 /// Time for the senders to connect before the first paced send is due.
 const LEAD: Duration = Duration::from_millis(50);
+const PACED_TIME: Duration = Duration::from_secs(8);
 const SENDERS: usize = 64;
 const IDLE_STREAMS: usize = 4000;
 
@@ -87,8 +88,10 @@ async fn measure(Options { dialect, port, pid, works, seconds }: Options) {
         routes
     };
     // Returns sends a second, and the server's microseconds of processor time for each.
-    let exchange = async |routes, copies, gap| {
+    let exchange = async |routes, copies, gap: Option<Duration>| {
         tally.reset();
+        // A percentile needs more time than a mean.
+        let duration = if gap.is_some() { duration.max(PACED_TIME) } else { duration };
         let (start, busy) = (Instant::now(), server.busy());
         let sent = send(target, routes, &tally, gap, move |_| start.elapsed() < duration).await;
         tally.reaches(sent * copies).await;

@@ -44,8 +44,7 @@ impl Relay {
             swept.store(now, Relaxed);
         }
         self.store.blobs.remove_discarded().await;
-        let erase = now.abs_diff(erased.load(Relaxed)) >= ERASE_INTERVAL;
-        if self.store.checkpoint(erase).await.is_ok() && erase {
+        if now.abs_diff(erased.load(Relaxed)) >= ERASE_INTERVAL && self.store.erase_deleted().await.is_ok() {
             erased.store(now, Relaxed);
             self.limits.forget_full(now);
         }
@@ -57,7 +56,7 @@ impl Relay {
             self.save(false).await?;
         }
         self.store.blobs.remove_discarded().await;
-        self.store.checkpoint(true).await
+        self.store.erase_deleted().await
     }
 
     fn has_unsaved(&self) -> bool {

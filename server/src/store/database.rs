@@ -32,9 +32,8 @@ pub trait Database: Send + Sync {
         0
     }
 
-    /// Moves the write-ahead log into the database. With `erase` the log is also emptied, which is what finally removes
-    /// deleted rows from the files.
-    fn checkpoint(&self, _erase: bool) -> BoxFuture<'_, Result<(), Refusal>> {
+    /// Empties the write-ahead log into the database, which is what finally removes deleted rows from the files.
+    fn erase_deleted(&self) -> BoxFuture<'_, Result<(), Refusal>> {
         Box::pin(async { Ok(()) })
     }
 }

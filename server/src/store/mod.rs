@@ -199,9 +199,9 @@ impl Store {
         Ok(())
     }
 
-    /// With `erase`, what was deleted also leaves SQLite's files.
-    pub async fn checkpoint(&self, erase: bool) -> Result<(), Refusal> {
-        self.database.checkpoint(erase).await
+    /// What was deleted also leaves SQLite's files.
+    pub async fn erase_deleted(&self) -> Result<(), Refusal> {
+        self.database.erase_deleted().await
     }
 
     /// A database across a network is expected to be away now and then.

@@ -27,7 +27,7 @@ use crate::{
 
 pub const DATABASE: &str = "bare.db";
 
-/// The automatic checkpoint is a backstop: [`Files::checkpoint`] has usually done its work already, on another thread.
+/// A checkpoint holds up sends for milliseconds, even from another thread, since they share the disk. So it comes seldom.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
@@ -109,13 +109,12 @@ impl Database for Files {
         self.index.lock().outdated_count()
     }
 
-    fn checkpoint(&self, erase: bool) -> BoxFuture<'_, Result<(), Refusal>> {
+    fn erase_deleted(&self) -> BoxFuture<'_, Result<(), Refusal>> {
         let (checkpointer, writer) = (self.checkpointer.clone(), self.writer.clone());
         let checkpoint = tokio::task::spawn_blocking(move || {
             checkpointer.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
             // Sends wait only for what came in during the pass above.
-            let truncate = || writer.lock().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-            Ok::<_, Fault>(erase && truncate()?)
+            Ok::<bool, Fault>(writer.lock().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?)
         });
         Box::pin(async {
             let busy = checkpoint.await.map_err(|_| ErrorCode::Internal)??;

@@ -1,11 +1,13 @@
 //! Which envelope waits in which queue. It lives in memory, is rebuilt at start, and can undo what was not committed.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    mem,
+    collections::{BTreeSet, HashMap, hash_map::Entry},
+    iter, mem,
 };
 
 use bare_protocol::MessageId;
+use foldhash::HashMap as NumberMap;
+use smallvec::SmallVec;
 
 use crate::store::{QueueId, Seq};
 
@@ -19,10 +21,11 @@ pub struct Waiting {
 
 #[derive(Default)]
 pub struct Index {
-    envelopes: BTreeMap<Seq, Waiting>,
-    by_id: BTreeSet<(MessageId, Seq)>,
-    queues: HashMap<QueueId, BTreeSet<Seq>>,
-    bytes_by_sender: HashMap<i64, u64>,
+    envelopes: NumberMap<Seq, Waiting>,
+    /// Senders choose ids, so these get the slower hash that resists chosen keys.
+    by_id: HashMap<MessageId, SmallVec<[Seq; 2]>>,
+    queues: NumberMap<QueueId, BTreeSet<Seq>>,
+    bytes_by_sender: NumberMap<i64, u64>,
     last_seq: Seq,
     /// Envelopes whose rows list other queues than they are in.
     outdated: BTreeSet<Seq>,
@@ -33,7 +36,7 @@ enum Change {
     Added(Seq),
     Joined(QueueId, Seq),
     Left(QueueId, Seq),
-    Saved(BTreeSet<Seq>),
+    Saved(Vec<Seq>),
 }
 
 impl Index {
@@ -56,19 +59,16 @@ impl Index {
 
     /// The envelopes with this id: nearly always one or none.
     pub fn with_id(&self, id: MessageId) -> impl Iterator<Item = Seq> {
-        self.by_id.range((id, Seq::MIN)..=(id, Seq::MAX)).map(|&(_, seq)| seq)
+        self.by_id.get(&id).into_iter().flatten().copied()
     }
 
     pub fn bytes_from(&self, sender: i64) -> u64 {
         self.bytes_by_sender.get(&sender).copied().unwrap_or(0)
     }
 
-    /// Envelopes that are in at least one queue, oldest first.
-    pub fn waiting(&self) -> impl Iterator<Item = (Seq, &Waiting)> {
-        self.envelopes
-            .iter()
-            .filter(|(_, envelope)| !envelope.queues.is_empty())
-            .map(|(&seq, envelope)| (seq, envelope))
+    /// Envelopes that are in at least one queue, in no order.
+    pub fn waiting(&self) -> impl Iterator<Item = &Waiting> {
+        self.envelopes.values().filter(|envelope| !envelope.queues.is_empty())
     }
 
     pub fn add(&mut self, seq: Seq, envelope: Waiting) {
@@ -78,7 +78,7 @@ impl Index {
         if !envelope.queues.is_empty() {
             *self.bytes_by_sender.entry(envelope.sender).or_default() += u64::from(envelope.bytes);
         }
-        self.by_id.insert((envelope.id, seq));
+        self.by_id.entry(envelope.id).or_default().push(seq);
         self.envelopes.insert(seq, envelope);
         self.last_seq = seq;
         self.uncommitted.push(Change::Added(seq));
@@ -133,8 +133,7 @@ impl Index {
 
     /// The oldest rows to rewrite, each with the queues that it is in now.
     pub fn take_outdated(&mut self, most: usize) -> Vec<(Seq, Vec<QueueId>)> {
-        let later = self.outdated.iter().nth(most).copied().map(|first| self.outdated.split_off(&first));
-        let outdated = mem::replace(&mut self.outdated, later.unwrap_or_default());
+        let outdated: Vec<Seq> = iter::from_fn(|| self.outdated.pop_first()).take(most).collect();
         let queues = |seq| self.get(seq).map(|envelope| envelope.queues.clone()).unwrap_or_default();
         let rows = outdated.iter().map(|&seq| (seq, queues(seq))).collect();
         self.uncommitted.push(Change::Saved(outdated));
@@ -151,7 +150,7 @@ impl Index {
                 }
                 Change::Joined(queue, seq) => drop(self.leave(queue, seq)),
                 Change::Left(queue, seq) => self.join(queue, seq),
-                Change::Saved(mut seqs) => self.outdated.append(&mut seqs),
+                Change::Saved(seqs) => self.outdated.extend(seqs),
             }
         }
         self.uncommitted.clear();
@@ -174,7 +173,12 @@ impl Index {
     fn forget_if_finished(&mut self, seq: Seq) {
         if let Some(id) = self.get(seq).filter(|envelope| envelope.queues.is_empty()).map(|envelope| envelope.id) {
             self.envelopes.remove(&seq);
-            self.by_id.remove(&(id, seq));
+            if let Entry::Occupied(mut seqs) = self.by_id.entry(id) {
+                seqs.get_mut().retain(|other| *other != seq);
+                if seqs.get().is_empty() {
+                    seqs.remove();
+                }
+            }
         }
     }
 }

@@ -50,7 +50,7 @@ impl Snapshot for Sqlite<'_> {
 
     fn depth(&self) -> Result<Depth, Fault> {
         let index = self.index.lock();
-        let oldest_accepted_at = index.waiting().next().map(|(_, envelope)| envelope.accepted_at);
+        let oldest_accepted_at = index.waiting().map(|envelope| envelope.accepted_at).min();
         Ok(Depth { envelopes: index.waiting().count(), oldest_accepted_at })
     }
 }
