@@ -21,6 +21,8 @@ const KEY_LIFETIME: u64 = limits::QUEUE_LIFETIME + DAY;
 const SWEEP_INTERVAL: u64 = 60 * 60 * 1000;
 /// How many devices, and how many tokens, one step removes. Sends wait meanwhile.
 const REMOVALS_PER_STEP: usize = 200;
+/// Long enough that most envelopes have had all of their acks, and so are deleted without ever being rewritten.
+const TIDY_INTERVAL: u64 = 10_000;
 /// Half of the minute within which an acknowledged envelope must have left the files.
 const ERASE_INTERVAL: u64 = 30_000;
 
@@ -28,6 +30,7 @@ const ERASE_INTERVAL: u64 = 30_000;
 #[derive(Default)]
 pub struct Schedule {
     swept: AtomicU64,
+    tidied: AtomicU64,
     erased: AtomicU64,
 }
 
@@ -35,16 +38,17 @@ impl Relay {
     pub async fn tick(self: &Arc<Self>) {
         let now = self.now();
         self.hub.ping_due(now);
-        let Schedule { swept, erased } = &self.schedule;
+        let Schedule { swept, tidied, erased } = &self.schedule;
+        let is_due = |done: &AtomicU64, interval| now.abs_diff(done.load(Relaxed)) >= interval;
 
-        let sweep = now.abs_diff(swept.load(Relaxed)) >= SWEEP_INTERVAL;
-        // Whatever this leaves, saving takes.
-        _ = self.store.tidy_gently().await;
-        if self.save(sweep).await.is_ok_and(|has_swept| has_swept) {
+        if self.save(is_due(swept, SWEEP_INTERVAL)).await.is_ok_and(|has_swept| has_swept) {
             swept.store(now, Relaxed);
         }
+        if is_due(tidied, TIDY_INTERVAL) && self.store.tidy().await.is_ok() {
+            tidied.store(now, Relaxed);
+        }
         self.store.blobs.remove_discarded().await;
-        if now.abs_diff(erased.load(Relaxed)) >= ERASE_INTERVAL && self.store.erase_deleted().await.is_ok() {
+        if is_due(erased, ERASE_INTERVAL) && self.store.erase_deleted().await.is_ok() {
             erased.store(now, Relaxed);
             self.limits.forget_full(now);
         }
@@ -55,13 +59,14 @@ impl Relay {
         while self.has_unsaved() {
             self.save(false).await?;
         }
+        self.store.tidy().await?;
         self.store.blobs.remove_discarded().await;
         self.store.erase_deleted().await
     }
 
     fn has_unsaved(&self) -> bool {
         !self.hub.unsaved_sightings().is_empty()
-            || self.store.is_untidy()
+            || self.store.has_unsaved_uses()
             || (self.store.is_shared() && self.peers.has_news(self.now()))
     }
 
@@ -79,7 +84,7 @@ impl Relay {
             let sightings = relay.hub.unsaved_sightings();
             sightings.iter().try_for_each(|(&device, &time)| tx.mark_seen(device, time))?;
             tx.after_commit(move || relay.hub.forget_sightings(&sightings));
-            tx.tidy()?;
+            tx.save_session_uses()?;
             Ok(has_swept)
         };
         self.store.write(save).await

@@ -69,7 +69,7 @@ pub enum Storage {
 
 /// Rows for each step of tidying, which then takes about as long as a send. Under heavy load the steps grow instead.
 const TIDYING_ROWS: usize = 24;
-const TIDYING_STEPS: usize = 64;
+const TIDYING_STEPS: usize = 128;
 
 pub struct Store {
     pub blobs: Arc<dyn Blobs>,
@@ -184,17 +184,19 @@ impl Store {
         self.reads.closed().await;
     }
 
-    /// Whether [`Tx::tidy`] has anything to do.
-    pub fn is_untidy(&self) -> bool {
-        self.database.untidy_rows() > 0 || self.sessions.has_unsaved_uses()
+    /// Whether [`Tx::save_session_uses`] has anything to do.
+    pub fn has_unsaved_uses(&self) -> bool {
+        self.sessions.has_unsaved_uses()
     }
 
-    /// Does most of what [`Tx::tidy`] would, in short steps, so that no send waits long.
-    pub async fn tidy_gently(&self) -> Result<(), Refusal> {
+    /// Does what was put off to keep sends and acks cheap, in short steps, so that no send waits long.
+    pub async fn tidy(&self) -> Result<(), Refusal> {
         let rows = self.database.untidy_rows();
         let slice = rows.div_ceil(TIDYING_STEPS).max(TIDYING_ROWS);
-        for _ in 0..rows / slice {
-            self.write(move |tx| Ok(tx.change().tidy(slice)?)).await?;
+        for steps_left in (0..rows.div_ceil(slice)).rev() {
+            // The last also takes what has come meanwhile.
+            let most = if steps_left == 0 { usize::MAX } else { slice };
+            self.write(move |tx| Ok(tx.change().tidy(most)?)).await?;
         }
         Ok(())
     }
@@ -211,12 +213,6 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Saves what was put off to keep requests cheap.
-    pub fn tidy(&mut self) -> Result<(), Fault> {
-        self.save_session_uses()?;
-        self.change().tidy(usize::MAX)
-    }
-
     /// Writes, and leaves nothing.
     fn probe(&mut self) -> Result<(), Fault> {
         self.run("INSERT INTO secrets (name, value) VALUES ('probe', '')", &[])?;

@@ -153,7 +153,7 @@ impl Tx<'_> {
         Ok(tokens)
     }
 
-    pub(super) fn save_session_uses(&mut self) -> Result<(), Fault> {
+    pub fn save_session_uses(&mut self) -> Result<(), Fault> {
         let sessions = self.memory.sessions.clone();
         let uses: BTreeMap<TokenHash, u64> =
             sessions.0.lock().unsaved_uses.iter().take(USES_PER_SAVE).map(|(&token, &time)| (token, time)).collect();

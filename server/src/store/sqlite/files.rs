@@ -27,7 +27,7 @@ use crate::{
 
 pub const DATABASE: &str = "bare.db";
 
-/// A checkpoint holds up sends for milliseconds, even from another thread, since they share the disk. So it comes seldom.
+/// Checkpoints come seldom: even on another thread, one takes the disk from sends for milliseconds.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
