@@ -102,8 +102,6 @@ async function measure(name, trial) {
   if (works.length === 0) return {};
   const server = await SERVERS[name]();
   const args = [isOurs ? "bare" : "topics", server.port, server.pid, ...works].map(String);
-  // There the acks are most of the work, and they begin only after some seconds.
-  if (name === "postgres") args.push("--seconds=15");
   const lines = execFileSync(path.join(ROOT, "target/release/examples/load"), args, { encoding: "utf8" });
   await server.stop("SIGKILL");
   const figures = Object.fromEntries(Array.from(lines.matchAll(/(\S+) (\S+)/g), ([, key, value]) => [key, +value]));

@@ -28,7 +28,8 @@ use self::{
 
 /// Time for the senders to connect before the first paced send is due.
 const LEAD: Duration = Duration::from_millis(50);
-const PACED_TIME: Duration = Duration::from_secs(8);
+/// Until threads and connections have started, and the acks are in full flow.
+const WARM_UP: Duration = Duration::from_secs(4);
 const SENDERS: usize = 64;
 const IDLE_STREAMS: usize = 4000;
 
@@ -41,7 +42,8 @@ struct Options {
     /// Done in this order
     #[arg(required = true)]
     works: Vec<Work>,
-    #[arg(long, default_value_t = 3)]
+    /// How long each exchange is timed. The default takes in one of the server's rounds of tidying
+    #[arg(long, default_value_t = 10)]
     seconds: u64,
 }
 
@@ -81,21 +83,24 @@ async fn main() {
 }
 
 async fn measure(Options { dialect, port, pid, works, seconds }: Options) {
-    let (target, server, duration) = (Target { dialect, port }, Process(pid), Duration::from_secs(seconds));
+    let (target, server) = (Target { dialect, port }, Process(pid));
     let tally = Rc::new(Tally { epoch: Instant::now(), delivered: Cell::new(0), delays: RefCell::default() });
     let connect = async |(routes, listeners): (Rc<[Route]>, _)| {
         listen(target, listeners, &tally).await;
         routes
     };
     // Returns sends a second, and the server's microseconds of processor time for each.
-    let exchange = async |routes, copies, gap: Option<Duration>| {
-        tally.reset();
-        // A percentile needs more time than a mean.
-        let duration = if gap.is_some() { duration.max(PACED_TIME) } else { duration };
-        let (start, busy) = (Instant::now(), server.busy());
-        let sent = send(target, routes, &tally, gap, move |_| start.elapsed() < duration).await;
-        tally.reaches(sent * copies).await;
-        (sent as f64 / start.elapsed().as_secs_f64(), (server.busy() - busy).as_micros() as f64 / sent as f64)
+    let exchange = async |routes: Rc<[Route]>, copies, gap| {
+        let mut figures = (0.0, 0.0);
+        for duration in [WARM_UP, Duration::from_secs(seconds)] {
+            tally.reset();
+            let (start, busy) = (Instant::now(), server.busy());
+            let sent = send(target, routes.clone(), &tally, gap, move |_| start.elapsed() < duration).await;
+            tally.reaches(sent * copies).await;
+            let (sent, busy) = (sent as f64, (server.busy() - busy).as_micros() as f64);
+            figures = (sent / start.elapsed().as_secs_f64(), busy / sent);
+        }
+        figures
     };
     let connected = OnceCell::new();
     let pairs = async || connected.get_or_init(async || connect(target.direct("pair", 600).await).await).await.clone();
@@ -114,11 +119,7 @@ async fn measure(Options { dialect, port, pid, works, seconds }: Options) {
                 println!("room {}\nroom-cpu {}", rate * 99.0, cost / 99.0);
             }
             Work::Latency => {
-                // The first round starts threads and connections, and in the second the acks are in full flow.
-                for _ in 0..2 {
-                    tally.delays.take();
-                    exchange(pairs().await, 3, Some(Duration::from_millis(1))).await;
-                }
+                exchange(pairs().await, 3, Some(Duration::from_millis(1))).await;
                 let mut delays = tally.delays.take();
                 let rank = delays.len() * 99 / 100;
                 println!("latency {}", f64::from(*delays.select_nth_unstable(rank).1) / 1000.0);
