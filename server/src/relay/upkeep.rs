@@ -23,6 +23,7 @@ const SWEEP_INTERVAL: u64 = 60 * 60 * 1000;
 const REMOVALS_PER_STEP: usize = 200;
 /// Long enough that most envelopes have had all of their acks, and so are deleted without ever being rewritten.
 const TIDY_INTERVAL: u64 = 10_000;
+const TIDYING_STEPS: usize = 128;
 /// Half of the minute within which an acknowledged envelope must have left the files.
 const ERASE_INTERVAL: u64 = 30_000;
 
@@ -44,7 +45,9 @@ impl Relay {
         if self.save(is_due(swept, SWEEP_INTERVAL)).await.is_ok_and(|has_swept| has_swept) {
             swept.store(now, Relaxed);
         }
-        if is_due(tidied, TIDY_INTERVAL) && self.store.tidy().await.is_ok() {
+        // An overloaded store would refuse one of so many steps in every round.
+        let steps = if is_due(tidied, 2 * TIDY_INTERVAL) { 1 } else { TIDYING_STEPS };
+        if is_due(tidied, TIDY_INTERVAL) && self.store.tidy(steps).await.is_ok() {
             tidied.store(now, Relaxed);
         }
         self.store.blobs.remove_discarded().await;
@@ -59,7 +62,7 @@ impl Relay {
         while self.has_unsaved() {
             self.save(false).await?;
         }
-        self.store.tidy().await?;
+        self.store.tidy(1).await?;
         self.store.blobs.remove_discarded().await;
         self.store.erase_deleted().await
     }

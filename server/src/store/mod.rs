@@ -69,7 +69,6 @@ pub enum Storage {
 
 /// Rows for each step of tidying, which then takes about as long as a send. Under heavy load the steps grow instead.
 const TIDYING_ROWS: usize = 24;
-const TIDYING_STEPS: usize = 128;
 
 pub struct Store {
     pub blobs: Arc<dyn Blobs>,
@@ -189,10 +188,10 @@ impl Store {
         self.sessions.has_unsaved_uses()
     }
 
-    /// Does what was put off to keep sends and acks cheap, in short steps, so that no send waits long.
-    pub async fn tidy(&self) -> Result<(), Refusal> {
+    /// Does what was put off to keep sends and acks cheap, in steps, so that no send waits long.
+    pub async fn tidy(&self, most_steps: usize) -> Result<(), Refusal> {
         let rows = self.database.untidy_rows();
-        let slice = rows.div_ceil(TIDYING_STEPS).max(TIDYING_ROWS);
+        let slice = rows.div_ceil(most_steps).max(TIDYING_ROWS);
         for steps_left in (0..rows.div_ceil(slice)).rev() {
             // The last also takes what has come meanwhile.
             let most = if steps_left == 0 { usize::MAX } else { slice };

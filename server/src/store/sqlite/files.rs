@@ -27,7 +27,7 @@ use crate::{
 
 pub const DATABASE: &str = "bare.db";
 
-/// Checkpoints come seldom: even on another thread, one takes the disk from sends for milliseconds.
+/// Checkpoints come seldom, since one holds up sends for milliseconds, even if another thread makes it.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
