@@ -33,6 +33,8 @@ pub struct Device {
     pub disk: Disk,
     /// Its clock less the true time.
     pub clock_error: Cell<i64>,
+    /// How long a tab that lets other work go first waits for its next turn.
+    pub busyness: Cell<u64>,
     pub relay: Rc<Relay>,
     pub(super) lock: Lock,
     pub(super) pages: RefCell<Vec<Weak<Page>>>,
@@ -41,8 +43,9 @@ pub struct Device {
 
 impl Device {
     pub(super) fn new(nick: Nick, name: String, relay: Rc<Relay>, pace: Rc<AccountPace>) -> Self {
-        let (disk, clock_error, lock, pages) = Default::default();
-        Self { nick, name, network: Rc::new(Network::new(relay.clone())), disk, clock_error, relay, lock, pages, pace }
+        let (disk, clock_error, busyness, lock, pages) = Default::default();
+        let network = Rc::new(Network::new(relay.clone()));
+        Self { nick, name, network, disk, clock_error, busyness, relay, lock, pages, pace }
     }
 
     /// Returns once it shows what is stored.

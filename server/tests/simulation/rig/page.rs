@@ -93,7 +93,7 @@ impl Host for Page {
     }
 
     async fn sleep(&self, milliseconds: u64) {
-        sleep(milliseconds).await;
+        sleep(milliseconds.max(self.device.busyness.get())).await;
     }
 
     async fn fetch(&self, request: Request) -> Result<Box<dyn Reply>> {

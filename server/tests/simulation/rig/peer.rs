@@ -83,7 +83,7 @@ pub struct Peer {
 
 impl Peer {
     /// Registers the nick if need be. `None` if the server is down or cannot write.
-    pub(super) fn log_in(relay: &Rc<Relay>, nick: Nick) -> Option<Token> {
+    pub fn log_in(relay: &Rc<Relay>, nick: Nick) -> Option<Token> {
         let stranger = Self::with_token(relay, nick, None);
         let (_, mut reply) = stranger.request("POST", "login", json!({ "nick": nick, "authKey": AUTH_KEY }));
         if reply["error"] == "invalid_credentials" {

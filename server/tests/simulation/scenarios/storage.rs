@@ -2,7 +2,7 @@
 
 use bare_client::Code;
 
-use crate::rig::{MINUTE, SECOND, Tab, World, dm};
+use crate::rig::{MINUTE, Peer, SECOND, Tab, World, dm, keys_of};
 
 fn problem(tab: &Tab) -> Option<String> {
     tab.status().problem.as_ref().map(|problem| problem.code.clone())
@@ -77,4 +77,22 @@ fn a_full_server_disk_gives_no_202_and_the_message_goes_once_there_is_room() {
     world.relay.disk.refuse_writes(false);
     world.settle();
     assert_eq!(bob.texts(dm("alice")), ["hello"]);
+}
+
+#[test]
+fn a_batch_that_is_being_opened_is_not_stored_for_an_account_that_signs_in_meanwhile() {
+    for wait in (0..800).step_by(50) {
+        let world = World::with(|settings| settings.rate_limits = false);
+        let (alice, bob, carol) = (world.peer("alice"), world.join("bob"), world.peer("carol").nick);
+        bob.go_offline();
+        (0..200).for_each(|n| _ = alice.say(dm("bob"), &format!("{n} for bob {}", "long ".repeat(300))));
+        bob.busyness.set(60);
+        bob.go_online();
+        world.run(wait);
+
+        let token = Peer::log_in(&bob.relay, carol).unwrap();
+        bob.call(async move |client| client.enter(carol, &keys_of(carol), token, true).await).unwrap();
+        world.run(SECOND);
+        assert!(!bob.disk.holds(b"for bob"), "{wait}");
+    }
 }
