@@ -15,6 +15,7 @@ use crate::{
 
 const SECRETS: &str = "secrets";
 const WRITES_AT_ONCE: usize = 32;
+const BYTES_AT_ONCE: usize = 2 << 20;
 
 // web-sys has these only behind a compiler flag, which `cargo install` would not pass.
 #[wasm_bindgen]
@@ -147,10 +148,11 @@ struct WriteQueue {
 impl WriteQueue {
     /// If more remain, returns a promise of the next moment at which the transaction takes them.
     fn next_group(&mut self) -> Thrown<Option<Promise>> {
-        let mut first = None;
+        let (mut first, mut bytes) = (None, 0);
         for write in self.writes.by_ref().take(WRITES_AT_ONCE) {
             let request = match write {
                 Write::Put(table, key, value) => {
+                    bytes += value.len();
                     store(&self.transaction, table)?.put_with_key(&Uint8Array::from(&value[..]), &key.into())
                 }
                 Write::Delete(table, key) => store(&self.transaction, table)?.delete(&key.into()),
@@ -158,6 +160,9 @@ impl WriteQueue {
                 Write::Secrets(keys) => store(&self.transaction, Table::Meta)?.put_with_key(&keys.0, &SECRETS.into()),
             };
             first = first.or(Some(request?));
+            if bytes >= BYTES_AT_ONCE {
+                break;
+            }
         }
         if self.writes.len() > 0 {
             return Ok(first.as_ref().map(ending));

@@ -105,6 +105,8 @@ impl Client {
         let reference = Reference { from: self.session()?.account.nick, key: message.key };
         let bytes = self.read().await?.file(chat, reference).await?.ok_or(ErrorCode::NotFound)?;
         let sealed = seal_bulk(&file.key.0, &NONCE, AAD, bytes).await?;
+        // Chromium seals on the page's thread, which the host's copy would then hold up for longer.
+        self.host.sleep(0).await;
         let (total, sent) = (sealed.len(), Rc::new(Cell::new(0)));
         let put = self.request("PUT", &format!("files/{}", file.id)).uploading(sealed, sent.clone()).done();
         let discarded = async {

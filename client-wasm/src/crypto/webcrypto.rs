@@ -64,8 +64,7 @@ pub(super) async fn pbkdf2(password: &[u8], salt: &[u8], rounds: u32) -> Result<
     derive(&[("name", "PBKDF2".into()), sha256(), ("salt", bytes(salt)), ("iterations", rounds.into())], &key).await
 }
 
-/// A key for AES-256-GCM off the main thread. Each call costs more than with [`Cipher`](super::Cipher), and each byte
-/// far less.
+/// A key for the browser's AES-256-GCM. Each call costs more than with [`Cipher`](super::Cipher), and each byte far less.
 pub struct BulkCipher(JsValue);
 
 impl BulkCipher {

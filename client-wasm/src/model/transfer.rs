@@ -38,7 +38,7 @@ pub enum Stage {
 pub struct Cursor {
     /// Where each chat goes on, the earliest last.
     pub chats: Vec<(ChatId, MessageId)>,
-    /// The least key in the table of files that has not been written. `None` when there are no more.
+    /// Files whose names sort below this have been written. `None` when there are no more.
     pub files_from: Option<String>,
     pub done: u32,
     pub total: u32,

@@ -3,7 +3,7 @@
 use bare_protocol::{ChatId, Envelope, MessageId};
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Reader, Span, Table, files::parse_row, record, rooms::notice_key};
+use super::{Edit, Reader, files::parse_name, record, rooms::notice_key};
 use crate::{
     Code, Result,
     engine::adr034_known_ids::{Verdict, admit},
@@ -25,14 +25,13 @@ pub struct Excerpt {
     pub raw: Vec<Envelope>,
 }
 
-/// Starts a bundle: the progress, and the row of the file that follows. With an empty row, excerpts follow.
+/// Starts a bundle: the progress, and the name of the file that follows. With an empty name, excerpts follow.
 type Head = (u32, String);
 
 impl Reader {
     /// The start of the whole history.
     pub async fn cursor(&self) -> Result<Cursor> {
-        let files = self.transaction.keys(Table::Files, Span::under("", "")).await?.len() as u32;
-        let total = files.saturating_mul(FILE_WEIGHT);
+        let total = (self.file_count().await? as u32).saturating_mul(FILE_WEIGHT);
         let mut cursor = Cursor { files_from: Some(String::new()), total, ..Cursor::default() };
         for chat in self.chats().await?.iter().filter(|chat| chat.entries > 0) {
             cursor.chats.push((chat.id, MessageId::MIN));
@@ -43,7 +42,7 @@ impl Reader {
 
     /// Messages come first, and then a file at a time. After the last there is an empty bundle.
     pub async fn next_bundle(&self, cursor: &mut Cursor) -> Result<Vec<u8>> {
-        let (mut row, mut body) = (String::new(), Vec::new());
+        let (mut name, mut body) = (String::new(), Vec::new());
         while body.len() < BUNDLE_BYTES
             && let Some((chat, from)) = cursor.chats.pop()
         {
@@ -55,14 +54,14 @@ impl Reader {
                 cursor.chats.insert(cursor.chats.partition_point(|(_, other)| *other > next), (chat, next));
             }
         }
-        while body.is_empty() && row.is_empty() {
+        while body.is_empty() && name.is_empty() {
             let Some(from) = cursor.files_from.take() else { return Ok(body) };
-            let Some((found, bytes)) = self.file_from(&from).await? else { continue };
-            (cursor.files_from, cursor.done) = (Some(format!("{found}!")), cursor.done.saturating_add(FILE_WEIGHT));
-            (row, body) = bytes.map(|bytes| (found, bytes)).unwrap_or_default();
+            let Some(found) = self.file_name_from(&from).await? else { continue };
+            (cursor.files_from, cursor.done) = (Some(format!("{found}~")), cursor.done.saturating_add(FILE_WEIGHT));
+            (name, body) = self.file_named(found.clone()).await?.map(|bytes| (found, bytes)).unwrap_or_default();
         }
         let mut bundle = Vec::new();
-        record::append::<Head>(&(cursor.progress(), row), &mut bundle);
+        record::append::<Head>(&(cursor.progress(), name), &mut bundle);
         bundle.extend_from_slice(&body);
         Ok(bundle)
     }
@@ -87,8 +86,8 @@ impl Reader {
 impl Edit {
     /// Returns the bundle's progress, and how many messages were new.
     pub async fn merge_bundle(&mut self, bundle: &[u8]) -> Result<(u32, u32)> {
-        let ((progress, row), mut body) = record::take::<Head>(bundle).ok_or(Code::ArchiveDamaged)?;
-        if let Some((chat, message)) = parse_row(&row) {
+        let ((progress, name), mut body) = record::take::<Head>(bundle).ok_or(Code::ArchiveDamaged)?;
+        if let Some((chat, message)) = parse_name(&name) {
             return self.keep_file(chat, message, body).await.map(|()| (progress, 0));
         }
         let mut added = 0;

@@ -65,7 +65,8 @@ impl Edit {
         Ok(())
     }
 
-    /// Its edits, reactions and file go too. Its id and key stay known, so neither a redelivery nor a retry brings it back. False if there is none.
+    /// Its edits, reactions and file go too. Its id and key stay known, so neither a redelivery nor a retry brings
+    /// it back. False if there is none.
     pub async fn delete_entry(&mut self, chat: ChatId, id: MessageId) -> Result<bool> {
         self.writes.push(Write::Delete(Table::Unreadable, raw_key(chat, id)));
         let open = self.chats.get(chat).await?;
@@ -74,7 +75,7 @@ impl Edit {
             for link in open.timeline.links(message).await? {
                 open.take(link.id).await?;
             }
-            self.delete_file(chat, message);
+            self.delete_file(chat, message).await?;
         }
         Ok(true)
     }

@@ -136,7 +136,7 @@ impl Edit {
     pub async fn discard(&mut self, chat: ChatId, key: MessageId) -> Result<Option<Outgoing>> {
         let (reference, unsent) = (Reference { from: self.me, key }, self.reader.unsent(chat).await?);
         let Some(message) = unsent.iter().find(|message| message.key == key) else { return Ok(None) };
-        self.delete_file(chat, reference);
+        self.delete_file(chat, reference).await?;
         for other in &unsent {
             if other.key == key || (!other.is_shown() && other.content().refers_to == Some(reference)) {
                 self.replace_unsent(chat, Some(other), None).await?;

@@ -9,6 +9,7 @@ mod amendments;
 mod attempts;
 mod chores;
 mod database;
+mod files;
 mod inbox;
 mod known_answers;
 mod known_ids;

@@ -9,7 +9,7 @@ use crate::rig::{Tab, at_once, bytes_for, written};
 pub fn check_files(tab: &Tab, hostile: Nick) {
     let mut rows = at_once(tab.disk.rows().unwrap().keys(Table::Files, Span::under("", ""))).unwrap();
     for message in tab.chats().iter().flat_map(|chat| tab.messages(chat.id)).filter(|it| it.file.is_some()) {
-        rows.retain(|row| *row != format!("{}|{}|{}", message.chat, message.from, message.key));
+        rows.retain(|row| !row.starts_with(&format!("{}|{}|{}|", message.chat, message.from, message.key)));
         let bytes = tab.fetch_file(&message);
         let (name, caption) = (&tab.name, written(&message).unwrap());
         let is_whole = bytes.as_ref().is_ok_and(|bytes| *bytes == bytes_for(caption));
