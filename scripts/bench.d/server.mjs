@@ -86,7 +86,7 @@ async function startNchan() {
   const [port, debian] = [await freePort(), path.join(ROOT, "target/debian")];
   const main = `load_module ${debian}/usr/lib/nginx/modules/ngx_nchan_module.so;
     worker_processes 1; worker_rlimit_nofile 16384; events { worker_connections 8192; }`;
-  const http = `keepalive_requests 100000000; nchan_message_buffer_length 1000;
+  const http = `keepalive_requests 100000000; nchan_message_buffer_length 100;
     server {
       listen 127.0.0.1:${port} backlog=4096;
       location ~ ^/(\\w+)/sse$ { nchan_subscriber eventsource; nchan_channel_id $1; }
