@@ -16,7 +16,7 @@ pub struct Waiting {
     pub sender: i64,
     pub accepted_at: u64,
     pub bytes: u32,
-    pub queues: Vec<QueueId>,
+    pub queues: SmallVec<[QueueId; 4]>,
 }
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Index {
     queues: NumberMap<QueueId, BTreeSet<Seq>>,
     bytes_by_sender: NumberMap<i64, u64>,
     last_seq: Seq,
-    /// Envelopes whose rows list other queues than they are in.
+    /// Rows that list other queues than their envelopes are in. A finished envelope is remembered only here.
     outdated: BTreeSet<Seq>,
     uncommitted: Vec<Change>,
 }
@@ -134,7 +134,7 @@ impl Index {
     /// The oldest rows to rewrite, each with the queues that it is in now.
     pub fn take_outdated(&mut self, most: usize) -> Vec<(Seq, Vec<QueueId>)> {
         let outdated: Vec<Seq> = iter::from_fn(|| self.outdated.pop_first()).take(most).collect();
-        let queues = |seq| self.get(seq).map(|envelope| envelope.queues.clone()).unwrap_or_default();
+        let queues = |seq| self.get(seq).map(|envelope| envelope.queues.to_vec()).unwrap_or_default();
         let rows = outdated.iter().map(|&seq| (seq, queues(seq))).collect();
         self.uncommitted.push(Change::Saved(outdated));
         rows
@@ -158,8 +158,8 @@ impl Index {
 
     pub fn commit(&mut self) {
         for change in mem::take(&mut self.uncommitted) {
-            if let Change::Saved(seqs) = change {
-                seqs.into_iter().for_each(|seq| self.forget_if_finished(seq));
+            if let Change::Left(_, seq) = change {
+                self.forget_if_finished(seq);
             }
         }
     }

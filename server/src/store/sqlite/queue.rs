@@ -79,7 +79,8 @@ impl Transaction for Sqlite<'_> {
             "INSERT INTO envelopes (seq, id, sender, accepted_at, queues, frame) VALUES (?, ?, ?, ?, ?, ?)",
             params![seq, id.to_bytes(), sender, accepted_at, pack_queues(&queues), &frame[..]],
         )?;
-        self.index.lock().add(seq, Waiting { id, sender, accepted_at, bytes: frame.len() as u32, queues });
+        let (bytes, queues) = (frame.len() as u32, queues[..].into());
+        self.index.lock().add(seq, Waiting { id, sender, accepted_at, bytes, queues });
         Ok(seq)
     }
 
