@@ -7,6 +7,10 @@ use std::{process::ExitCode, thread};
 use clap::Parser;
 use tokio::runtime::Builder;
 
+/// Much of a send's memory is taken on one thread and freed on another, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // The libraries' own lines can hold an address or a header, so no level lets them through.
     let level = std::env::var("BARE_LOG").ok().and_then(|level| level.trim().parse().ok());

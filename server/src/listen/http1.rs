@@ -10,6 +10,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     sync::mpsc,
+    task::yield_now,
     time::error::Elapsed,
 };
 
@@ -76,6 +77,8 @@ async fn stream(mut socket: impl AsyncRead + AsyncWrite + Unpin, mut events: Bod
             _ = socket.read_u8() => return Ok(()),
         };
         let Some(frames) = frame.and_then(|frame| frame.ok()?.into_data().ok()) else { return socket.shutdown().await };
+        // Under load the replies go first, so that the next commit is under way while frames are written.
+        yield_now().await;
         socket.write_all(&frames).await?;
         socket.flush().await?;
     }
