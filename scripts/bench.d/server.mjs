@@ -2,7 +2,7 @@
 // every server starts afresh on loopback for each trial. server/examples/load does the work. Linux only.
 // `--servers` also takes `postgres`: one node of Bare on PostgreSQL with its default settings.
 //
-//   scripts/bench server [--trials direct,room,idle,backlog] [--servers bare,ntfy,nchan] [--rounds 3] [--save]
+//   scripts/bench server [--trials direct,latency,room,idle,backlog] [--servers bare,ntfy,nchan] [--rounds 3] [--save]
 //
 // --save writes the table into docs/performance.md.
 
@@ -21,7 +21,8 @@ const SERVERS = { bare: startServer, postgres: startOnPostgres, ntfy: startNtfy,
 const OURS = ["bare", "postgres"];
 /** The works of each trial: those for every server, then those that only Bare can do. */
 const TRIALS = {
-  direct: [["latency", "direct"], ["queued"]],
+  direct: [["direct"], ["queued"]],
+  latency: [["latency"], []],
   room: [["room"], []],
   idle: [["idle"], []],
   backlog: [[], ["backlog"]],
