@@ -21,7 +21,7 @@ async function openAndClose(server, rounds) {
 }
 
 /** What the page still holds after a garbage collection. */
-async function holdings(page, requests) {
+async function holdings(page) {
   const live = async (prototype, measure = (objects) => objects.length) => {
     const handle = await page.evaluateHandle(prototype);
     const objects = await page.queryObjects(handle);
@@ -40,16 +40,15 @@ async function holdings(page, requests) {
     ),
     eventListeners: (await page.metrics()).JSEventListeners,
     locks: await page.evaluate(async () => Object.values(await navigator.locks.query()).flat().length),
-    requests: requests.size,
+    // The server's count, because Chromium may never report the end of a request that is aborted in its preflight.
+    streams: await stage.streams(),
   };
 }
 
 test("opening and closing 100 times leaks nothing", async (t) => {
   const page = await stage.signedIn(t, site, "restless");
+  assert.equal(await stage.streams(), 1);
   await page.evaluate(() => chat.send("something to load").then(() => client.close()));
-  const requests = new Set();
-  page.on("request", (request) => requests.add(request));
-  for (const end of ["requestfinished", "requestfailed"]) page.on(end, (request) => requests.delete(request));
 
   // A handle's share of the module's memory is freed when the handle is collected, and that memory never shrinks.
   const devtools = await page.createCDPSession();
@@ -61,15 +60,15 @@ test("opening and closing 100 times leaks nothing", async (t) => {
   };
 
   await cycle(20);
-  const warm = await holdings(page, requests);
+  const warm = await holdings(page);
   // Memory grows by whole pages, and the warm-up may have ended just short of one.
-  const limits = { ...warm, wasmBytes: warm.wasmBytes + 65_536, locks: 0, requests: 0 };
+  const limits = { ...warm, wasmBytes: warm.wasmBytes + 65_536, locks: 0, streams: 0 };
   await cycle(100);
 
   // The browser lets go of a closed connection a moment later.
   let excess;
   const settled = async () => {
-    excess = Object.entries(await holdings(page, requests)).filter(([name, now]) => now > limits[name]);
+    excess = Object.entries(await holdings(page)).filter(([name, now]) => now > limits[name]);
     return excess.length === 0;
   };
   await until(settled, "").catch(() => assert.fail(`from ${JSON.stringify(warm)} to ${JSON.stringify(excess)}`));

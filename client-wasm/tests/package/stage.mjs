@@ -7,6 +7,7 @@ import { Peer, until } from "../../../scripts/harness/peer.mjs";
 
 export const PASSWORD = "a long enough password";
 export const PATIENCE_MS = 60_000;
+const FLAGS = ["--open-registration", "--no-rate-limits", "--metrics-listen", "127.0.0.1:0"];
 
 /** Resolves once the page shows `text`. */
 export async function shows(page, text) {
@@ -20,7 +21,7 @@ export class Stage {
   /** Starts before the file's first test and stops after its last. */
   constructor(browserName = "chromium") {
     before(async () => {
-      [this.server, this.browser] = await Promise.all([startServer(), startBrowser(browserName)]);
+      [this.server, this.browser] = await Promise.all([startServer({ flags: FLAGS }), startBrowser(browserName)]);
       this.friend = await Peer.register(this.server.url, "friend");
       this.inbox = await this.friend.connect();
     });
@@ -57,6 +58,13 @@ export class Stage {
     await page.evaluate(inPage, this.server.url, { nick, password: PASSWORD });
     await page.waitForFunction(() => client.status.get().connection === "online");
     return page;
+  }
+
+  /** How many streams the server has open, besides friend's. */
+  async streams() {
+    const url = await until(() => /metrics at (\S+)\s/.exec(this.server.log)?.[1], "the address of the metrics");
+    const metrics = await (await fetch(url)).text();
+    return /^bare_streams (\d+)$/m.exec(metrics)[1] - 1;
   }
 
   /** The content of the first message that friend got from `nick`. */
