@@ -27,11 +27,13 @@ mod js;
 pub mod location;
 pub mod model;
 pub mod parcel;
+mod ranked;
 pub mod store;
 pub mod text;
 mod together;
 
 pub use error::{Code, Error, Result};
+use ranked::Ranked;
 use together::together;
 
 // A fixed hasher gives a fixed order, so that a simulation replays exactly.

@@ -29,12 +29,12 @@ impl Client {
         self.commit(edit).await
     }
 
-    pub async fn blocked(&self) -> Result<Vec<Nick>> {
-        self.request("GET", "blocks").json().await
+    pub fn blocked(&self) -> impl Future<Output = Result<Vec<Nick>>> {
+        self.request("GET", "blocks").json()
     }
 
-    pub async fn set_blocked(&self, nick: Nick, blocked: bool) -> Result<()> {
-        self.request(if blocked { "PUT" } else { "DELETE" }, &format!("blocks/{nick}")).done().await
+    pub fn set_blocked(&self, nick: Nick, blocked: bool) -> impl Future<Output = Result<()>> {
+        self.request(if blocked { "PUT" } else { "DELETE" }, &format!("blocks/{nick}")).done()
     }
 
     /// Asks the server for a person's key and compares it with what we know.

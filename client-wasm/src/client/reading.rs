@@ -80,8 +80,9 @@ impl Reading {
     pub async fn links(&mut self, message: Reference) -> Result<Vec<Link>> {
         let mut links = self.timeline.links(message).await?;
         for link in self.pending.iter().filter(|link| link.about == message) {
-            link.clone().insert_into(&mut links);
+            links.push(link.clone());
         }
+        Link::sort(&mut links);
         Ok(links)
     }
 }

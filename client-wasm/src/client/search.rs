@@ -7,7 +7,7 @@ use bare_protocol::{ChatId, MessageId};
 
 use super::{Client, view::Message};
 use crate::{
-    Result, Set,
+    Ranked, Result, Set,
     model::{Bearing, Body, Chat, Entry, Link},
     store::{Page, Reader, Stretch, record},
     text::{Folder, folder},
@@ -25,8 +25,7 @@ const RESULTS_PER_ROUND: usize = 25;
 pub struct Search {
     client: Client,
     query: Query,
-    /// The newest last.
-    unread: Vec<Stretch>,
+    unread: Ranked<MessageId, Stretch>,
     runs: Vec<Run>,
     /// The last id of each run that has any left, and its place in `runs`.
     newest: BinaryHeap<(MessageId, usize)>,
@@ -55,7 +54,7 @@ impl Client {
         let stretches = chats.values().filter(is_meant).map(Stretch::whole).collect();
         let mut search = Search {
             client: self.clone(),
-            unread: Vec::new(),
+            unread: Ranked::new(),
             query: Query { folder, words },
             runs: Vec::new(),
             newest: BinaryHeap::new(),
@@ -71,8 +70,9 @@ impl Search {
     pub async fn next(&mut self) -> Result<Option<Vec<Message>>> {
         self.client.host.sleep(0).await;
         let reader = self.client.read().await?;
-        if self.newest.peek().map(|(id, _)| *id) <= self.unread.last().map(|stretch| stretch.newest) {
-            if self.unread.is_empty() {
+        let unread = self.newest_unread();
+        if self.newest.peek().map(|(id, _)| *id) <= unread {
+            if unread.is_none() {
                 return Ok(None);
             }
             self.read_on(&reader).await?;
@@ -91,9 +91,11 @@ impl Search {
 
     async fn read_on(&mut self, reader: &Reader) -> Result<()> {
         // The ends of chats come apart from the rest, since the first results mostly need nothing else.
-        let (ends_only, mut requests) = (self.unread.last().is_some_and(Stretch::is_whole_chat), Vec::new());
+        let is_at_an_end = |unread: &Ranked<_, Stretch>| unread.highest().is_some_and(|(_, next)| next.is_whole_chat());
+        let (ends_only, mut requests) = (is_at_an_end(&self.unread), Vec::new());
         while requests.len() < self.runs.len().clamp(READ_AT_ONCE.0, READ_AT_ONCE.1)
-            && let Some(stretch) = self.unread.pop_if(|stretch| !ends_only || stretch.is_whole_chat())
+            && (!ends_only || is_at_an_end(&self.unread))
+            && let Some(stretch) = self.unread.next()
         {
             requests.push((stretch.chat, reader.read_stretch(stretch, self.runs.len() >= PAGES_FOLLOWED)));
         }
@@ -107,13 +109,17 @@ impl Search {
 
     fn add_unread(&mut self, stretches: Vec<Stretch>) {
         for stretch in stretches {
-            self.unread.insert(self.unread.partition_point(|other| other.newest < stretch.newest), stretch);
+            self.unread.push(stretch.newest, stretch);
         }
+    }
+
+    fn newest_unread(&self) -> Option<MessageId> {
+        self.unread.highest().map(|(newest, _)| newest)
     }
 
     /// Goes through all runs together, newest first, until an unread stretch could hold something newer.
     async fn scan(&mut self, reader: &Reader) -> Result<Vec<Message>> {
-        let (unread, mut found) = (self.unread.last().map(|stretch| stretch.newest), Vec::new());
+        let (unread, mut found) = (self.newest_unread(), Vec::new());
         for _ in 0..ENTRIES_PER_ROUND {
             let next = self.newest.peek().filter(|(id, _)| Some(*id) > unread && found.len() < RESULTS_PER_ROUND);
             let Some(&(id, place)) = next else { break };

@@ -144,8 +144,8 @@ impl Client {
         self.commit(edit).await
     }
 
-    async fn delete_parts(&self, transfer: &Transfer) -> Result<()> {
-        self.request("DELETE", &format!("transfers/{}", transfer.id)).done().await
+    fn delete_parts(&self, transfer: &Transfer) -> impl Future<Output = Result<()>> {
+        self.request("DELETE", &format!("transfers/{}", transfer.id)).done()
     }
 
     fn transfer(&self) -> Result<Option<Transfer>> {

@@ -8,10 +8,11 @@ use super::{
     Cipher, outputs,
     platform::{Bulk, BulkCipher},
 };
-use crate::{Code, Result};
+use crate::{Code, Error, Result};
 
 pub async fn seal_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], plaintext: Vec<u8>) -> Result<Vec<u8>> {
-    once(BulkCipher::seal, key, iv, aad, plaintext).await.ok_or(Code::BadResponse.into())
+    let sealed = once(BulkCipher::seal, key, iv, aad, plaintext).await;
+    sealed.ok_or_else(|| Error::new(Code::BadResponse, "WebCrypto failed to encrypt."))
 }
 
 pub fn open_bulk(key: &[u8; 32], iv: &Iv, aad: &[u8], sealed: Vec<u8>) -> impl Future<Output = Option<Vec<u8>>> {

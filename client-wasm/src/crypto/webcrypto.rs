@@ -100,12 +100,12 @@ fn gcm(iv: &Iv, aad: &[u8]) -> JsValue {
     object(&[("name", "AES-GCM".into()), ("iv", bytes(&iv.0)), ("additionalData", bytes(aad))])
 }
 
-async fn import_public(key: &PublicKey) -> Result<JsValue> {
-    settle(import_key("raw", &bytes(&key.to_sec1()), &p256(), false, &Array::new())).await
+fn import_public(key: &PublicKey) -> impl Future<Output = Result<JsValue>> {
+    settle(import_key("raw", &bytes(&key.to_sec1()), &p256(), false, &Array::new()))
 }
 
-async fn import_secret(secret: &[u8], algorithm: &str) -> Result<JsValue> {
-    settle(import_key("raw", &bytes(secret), &algorithm.into(), false, &for_deriving())).await
+fn import_secret(secret: &[u8], algorithm: &str) -> impl Future<Output = Result<JsValue>> {
+    settle(import_key("raw", &bytes(secret), &algorithm.into(), false, &for_deriving()))
 }
 
 async fn derive(algorithm: &[(&str, JsValue)], key: &JsValue) -> Result<[u8; 32]> {

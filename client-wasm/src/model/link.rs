@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use bare_protocol::{
     MessageId, Reference,
     kinds::{Amendment, EDIT, REACTION},
@@ -5,6 +7,7 @@ use bare_protocol::{
 };
 
 use super::{Body, Entry};
+use crate::Ranked;
 
 /// Why an entry must be found by a message's key.
 #[derive(Clone, Debug)]
@@ -50,9 +53,12 @@ impl Link {
         }
     }
 
-    /// Puts it among others in an order that depends on nothing local, so every device ends the same.
-    pub fn insert_into(self, links: &mut Vec<Self>) {
-        let rank = |link: &Self| (link.number(), link.key, link.entry.from);
-        links.insert(links.partition_point(|other| rank(other) < rank(&self)), self);
+    /// An order that depends on nothing local, so every device ends the same.
+    pub fn sort(links: &mut Vec<Self>) {
+        let mut ranked = Ranked::new();
+        while let Some(link) = links.pop() {
+            ranked.push(Reverse((link.number(), link.key, link.entry.from)), link);
+        }
+        links.extend(ranked);
     }
 }

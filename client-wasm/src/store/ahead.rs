@@ -24,8 +24,8 @@ impl Store {
 }
 
 impl Reader {
-    pub async fn ahead(&self) -> Result<Vec<(DeviceId, Envelope)>> {
-        self.records(Table::Meta, Span::under(PREFIX, ""), u32::MAX).await
+    pub fn ahead(&self) -> impl Future<Output = Result<Vec<(DeviceId, Envelope)>>> {
+        self.records(Table::Meta, Span::under(PREFIX, ""), u32::MAX)
     }
 }
 

@@ -130,8 +130,8 @@ impl Edit {
 
 impl Reader {
     /// The envelopes of a chat's unreadable messages, in order from the id `from`.
-    pub async fn unreadable(&self, chat: ChatId, from: MessageId, limit: u32) -> Result<Vec<Envelope>> {
-        self.records(Table::Unreadable, Span::under(&format!("{chat}|"), &from.to_string()), limit).await
+    pub fn unreadable(&self, chat: ChatId, from: MessageId, limit: u32) -> impl Future<Output = Result<Vec<Envelope>>> {
+        self.records(Table::Unreadable, Span::under(&format!("{chat}|"), &from.to_string()), limit)
     }
 
     pub(super) async fn raw(&self, chat: ChatId, id: MessageId) -> Result<Option<Envelope>> {

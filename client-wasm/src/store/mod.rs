@@ -56,8 +56,8 @@ impl Store {
         &*self.database
     }
 
-    pub async fn read(&self) -> Result<Reader> {
-        self.begin(Access::Read).await
+    pub fn read(&self) -> impl Future<Output = Result<Reader>> {
+        self.begin(Access::Read)
     }
 
     async fn begin(&self, access: Access) -> Result<Reader> {
@@ -72,8 +72,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub async fn chats(&self) -> Result<Vec<Chat>> {
-        self.records(Table::Chats, Span::under("", ""), u32::MAX).await
+    pub fn chats(&self) -> impl Future<Output = Result<Vec<Chat>>> {
+        self.records(Table::Chats, Span::under("", ""), u32::MAX)
     }
 
     /// A chat that nothing has happened in has a blank record.

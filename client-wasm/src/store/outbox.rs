@@ -33,8 +33,8 @@ impl Reader {
         Ok(self.line(chat, false, 2).await?.into_iter().next())
     }
 
-    async fn line(&self, chat: ChatId, failed: bool, limit: u32) -> Result<Vec<Outgoing>> {
-        self.records(Table::Outbox, Span::under(&line(chat, failed), ""), limit).await
+    fn line(&self, chat: ChatId, failed: bool, limit: u32) -> impl Future<Output = Result<Vec<Outgoing>>> {
+        self.records(Table::Outbox, Span::under(&line(chat, failed), ""), limit)
     }
 }
 

@@ -91,14 +91,14 @@ impl Timeline {
     pub async fn links(&mut self, message: Reference) -> Result<Vec<Link>> {
         let (reader, mut links) = (&self.reader, Vec::new());
         let mut visit = |_, bytes: &[u8]| {
-            let link = bytes.split_first_chunk().and_then(|(id, entry)| {
+            links.extend(bytes.split_first_chunk().and_then(|(id, entry)| {
                 Link::of(MessageId::from_bytes(*id), &reader.decode_entry(entry)?).filter(|link| link.about == message)
-            });
-            link.into_iter().for_each(|link| link.insert_into(&mut links));
+            }));
             true
         };
         let [first, last] = [0, 0xff].map(|bits| MessageId::new(message.key.time(), [bits; 10]));
         self.links.walk(first, last, &mut visit).await?;
+        Link::sort(&mut links);
         Ok(links)
     }
 

@@ -9,7 +9,7 @@ pub use notice::Notice;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Map,
+    Map, Ranked,
     crypto::fingerprint,
     engine::{self, Backlog, Connection, Problem},
     model::{self, Chat, Peer, Stage},
@@ -138,9 +138,9 @@ impl Chats {
             let (stored, unsent) = (chat.last.as_ref().map(|(id, _)| *id), last_unsent(chat, me).map(|last| last.id));
             stored.max(unsent).or(chat.is_joined().then_some(chat.newest)).filter(|_| !chat.came_to_nothing())
         };
-        let mut listed = Vec::<(MessageId, &ChatId)>::new();
+        let mut listed = Ranked::new();
         for (recency, id) in chats.values().filter_map(|chat| Some((recency(chat)?, &chat.id))) {
-            listed.insert(listed.partition_point(|(other, _)| *other > recency), (recency, id));
+            listed.push(recency, id);
         }
         Self {
             changed: changed
@@ -148,7 +148,7 @@ impl Chats {
                 .filter_map(|id| chats.get(id))
                 .map(|chat| ChatSummary::new(chat, chats, me))
                 .collect(),
-            order: listed.into_iter().map(|(_, id)| *id).collect(),
+            order: listed.copied().collect(),
         }
     }
 }
