@@ -46,6 +46,19 @@ inBrowsers("the account", (world) => {
     await phone.sees("Buy milk");
   });
 
+  test("a slow form that ends after the person has moved on leaves them where they are", async () => {
+    const ida = await world.person("ida");
+    const held = new Promise((resolve) => ida.link.override(/^POST .*password$/, (_, response) => resolve(response)));
+    await ida.go("/settings/password");
+    await ida.fill({ "Current password": PASSWORD, "New password": NEW_PASSWORD, "Repeat the password": NEW_PASSWORD });
+    await ida.click("Change password");
+    const response = await held;
+    await ida.go("/chat/dm:ida");
+    response.writeHead(204).end();
+    await ida.sees("The password is changed");
+    assert.equal(await ida.page.evaluate(() => location.hash), "#/chat/dm:ida");
+  });
+
   test("signing out erases the history, and an archive brings it back", async () => {
     const [bea, cal] = [await world.person("bea"), await world.peer("cal")];
     await cal.send({ dm: "bea" }, "Keep this");

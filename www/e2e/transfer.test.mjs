@@ -20,6 +20,8 @@ inBrowsersIfFull("history on a new device", (world) => {
     await laptop.click("Decline");
     await phone.sees("The transfer has stopped");
     await phone.click("Done");
+    await phone.sees("Choose a chat");
+    await phone.seesNo("The transfer has stopped");
     await phone.sees("No chats yet");
     await phone.seesNo("Bring them here");
 
@@ -43,6 +45,8 @@ inBrowsersIfFull("history on a new device", (world) => {
     await laptop.sees("Your history is sent");
     await phone.sees("Your history is here: 2 messages added");
     await phone.click("Done");
+    await phone.sees("Choose a chat");
+    await phone.seesNo("Your history is here");
     await phone.click(peer.nick);
     await phone.shows(["Remember this", "I will"]);
     await phone.count(".reactions [aria-pressed=true]", 1);

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { Register } from "./account/Register";
 import { SignIn } from "./account/SignIn";
 import { Banners } from "./chats/Banners";
@@ -15,7 +15,8 @@ export function App() {
   const atEntrance = registering || path.value === "/sign-in";
   const signedIn = me.value && connection.value !== "signed-out";
 
-  useEffect(() => {
+  // At once, or it could undo the person's first step inside.
+  useLayoutEffect(() => {
     if (signedIn && atEntrance) replace("/");
   }, [signedIn, atEntrance]);
 

@@ -27,3 +27,12 @@ export function goUp(parent: string): void {
   if (history.state?.cameFrom === parent) history.back();
   else replace(parent);
 }
+
+/** `replace` and `goUp` for the end of slow work. They do nothing once the person has gone to another screen. */
+export function exitsFromHere(): { replace: typeof replace; goUp: typeof goUp } {
+  const here = path.peek();
+  const ifStillHere = (leave: (to: string) => void) => (to: string) => {
+    if (fragment() === here) leave(to);
+  };
+  return { replace: ifStillHere(replace), goUp: ifStillHere(goUp) };
+}

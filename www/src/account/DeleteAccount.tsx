@@ -3,19 +3,20 @@ import { type Fields, Form } from "../parts/Form";
 import { Note } from "../parts/Note";
 import { Page } from "../parts/Page";
 import { toast } from "../parts/toast";
-import { replace } from "../route";
+import { exitsFromHere } from "../route";
 import { client, me } from "../session";
 import { t } from "../strings";
 import { blamePassword, CurrentPassword } from "./passwords";
 
 export function DeleteAccount() {
   const words = t().deleteAccount;
+  const exits = exitsFromHere();
 
   async function remove(fields: Fields) {
     if (!(await confirm(words.confirm(me.value ?? "")))) return;
     await client.deleteAccount({ password: fields.text("password") }).catch(blamePassword);
     toast(words.done);
-    replace("/");
+    exits.replace("/");
   }
 
   return (

@@ -3,12 +3,13 @@ import { Form } from "../parts/Form";
 import { Note } from "../parts/Note";
 import { Page } from "../parts/Page";
 import { LinkRow } from "../parts/Row";
-import { replace } from "../route";
+import { exitsFromHere } from "../route";
 import { client } from "../session";
 import { hasCode, t } from "../strings";
 
 export function SignOut() {
   const words = t().signOut;
+  const exits = exitsFromHere();
 
   async function signOut() {
     try {
@@ -19,7 +20,7 @@ export function SignOut() {
       if (!(await confirm({ ...words.anyway, text }))) return;
       await client.signOut({ force: true });
     }
-    replace("/");
+    exits.replace("/");
   }
 
   return (

@@ -4,12 +4,13 @@ import { Page, Section } from "../parts/Page";
 import { LinkRow, PersonRow } from "../parts/Row";
 import { chatPath } from "../paths";
 import { knownPeople } from "../people/known";
-import { replace } from "../route";
+import { exitsFromHere } from "../route";
 import { client, me } from "../session";
 import { hasCode, t } from "../strings";
 
 export function NewChat() {
   const words = t().newChat;
+  const exits = exitsFromHere();
 
   async function start(fields: Fields) {
     const nick = fields.text("nick");
@@ -17,7 +18,7 @@ export function NewChat() {
       // Offline the nick cannot be checked, and the person can still write.
       if (!hasCode(error, "network")) throw error;
     });
-    replace(chatPath(client.chat(`dm:${nick}`).id));
+    exits.replace(chatPath(client.chat(`dm:${nick}`).id));
   }
 
   return (

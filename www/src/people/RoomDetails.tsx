@@ -9,7 +9,7 @@ import { Page, Section } from "../parts/Page";
 import { ButtonRow, PersonRow, SwitchRow } from "../parts/Row";
 import { attempt } from "../parts/toast";
 import { chatPath, memberPath } from "../paths";
-import { goUp } from "../route";
+import { exitsFromHere } from "../route";
 import { me } from "../session";
 import { Refusal, t } from "../strings";
 import { PeoplePicker, pickedPeople } from "./PeoplePicker";
@@ -101,11 +101,12 @@ function Actions({ chat, summary, room }: Props) {
   const words = t().room;
   const owning = room.owner === me.value;
   const heir = owning ? room.members.find((nick) => nick !== me.value) : undefined;
+  const exits = exitsFromHere();
 
   async function exit(question: typeof words.confirmDelete, how: () => Promise<void>) {
     if (!(await confirm(question))) return;
     await how();
-    goUp(chatPath(chat.id));
+    exits.goUp(chatPath(chat.id));
   }
 
   const leave = () => exit(words.confirmLeave(heir), () => chat.leave());

@@ -8,7 +8,7 @@ import { Page } from "../parts/Page";
 import { Progress } from "../parts/Progress";
 import { LinkRow } from "../parts/Row";
 import { attempt } from "../parts/toast";
-import { goUp } from "../route";
+import { exitsFromHere } from "../route";
 import { client, transfer } from "../session";
 import { t } from "../strings";
 
@@ -99,9 +99,10 @@ function Step(transfer: State) {
 }
 
 function End({ label, leave }: { label: string; leave?: boolean }) {
-  function end() {
-    if (leave) goUp("/");
-    return client.endTransfer();
+  const exits = exitsFromHere();
+  async function end() {
+    await client.endTransfer();
+    if (leave) exits.goUp("/");
   }
   return (
     <button type="button" class="button" onClick={() => attempt(end)}>
