@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { becomes, FULL, numbered, Rig, SLOW, sendAll, waitingFor } from "./rig/index.mjs";
+import { becomes, eventually, FULL, numbered, Rig, SLOW, sendAll, waitingFor } from "./rig/index.mjs";
 
 const rig = new Rig();
 const MIB = 2 ** 20;
@@ -11,7 +11,7 @@ test("with 100,000 waiting and more coming, the client is usable and its memory 
   const { nick, profile, proxy, bob, tab: first } = await rig.pair(t);
   const carol = await rig.peer("carol");
   await first.close();
-  await sendAll(bob, { dm: nick }, numbered("a message of an ordinary length that waits in the queue", 100_000));
+  await sendAll(bob, { dm: nick }, numbered("a message that waits in the queue. ".repeat(10), 100_000));
 
   const tab = await profile.blankTab();
   await tab.page.emulateCPUThrottling(8);
@@ -35,8 +35,8 @@ test("with 100,000 waiting and more coming, the client is usable and its memory 
   await becomes(() => tab.unread(), 100_000 + live.length);
   const [wasm, heap] = [await tab.wasmBytes(), Math.max(...heaps)];
   t.diagnostic(`wasm memory ${(wasm / MIB).toFixed(1)} MiB, script heap at most ${(heap / MIB).toFixed(1)} MiB`);
-  // The queue is 25 MiB on the wire.
-  assert.ok(wasm < 20 * MIB && heap < 10 * MIB);
+  // The queue is over 60 MiB on the wire. The module holds two batches of it, one of them also opened and in pages.
+  assert.ok(wasm < 32 * MIB && heap < 10 * MIB);
 
   // An ack carries 1,000 ids, and one leaves every 2 s.
   await tab.page.emulateCPUThrottling(null);
@@ -51,6 +51,7 @@ test(`opening, the first page, sending and a new room key read as little with ${
     const { nick, profile, proxy, bob, tab: first } = await rig.pair(t);
     const room = await bob.createRoom("Room", [nick]);
     const chat = `room:${room}`;
+    await eventually(() => first.summary(chat));
     await first.close();
     await profile.fill(bob, { room }, count);
 
