@@ -87,12 +87,16 @@ export async function startServer(options = {}) {
   return Object.assign(server, { data, port: Number(new URL(server.url).port) });
 }
 
-/** For a program that cannot pick a port itself. */
+const portsGiven = new Set();
+
+/** For a program that cannot pick a port itself. No port is given twice, since its program may not have bound it yet. */
 export async function freePort() {
   const probe = http.createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
   await once(probe.close(), "close");
+  if (portsGiven.has(port)) return freePort();
+  portsGiven.add(port);
   return port;
 }
 

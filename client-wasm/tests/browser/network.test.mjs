@@ -69,6 +69,8 @@ test("a revoked login ends in signed-out after two tries at most, and history an
   const streams = proxy.streams.length;
   await profile.asPeer.ok("POST", "logout");
   await tab.reaches("signed-out");
+  // A read waits for the write that forgets the token.
+  await tab.texts(bob.dm);
   await tab.close();
   const reopened = await profile.tab();
   assert.equal(await reopened.connection(), "signed-out");

@@ -191,7 +191,8 @@ fn endpoints_that_never_answer_delay_only_their_owner() {
     let [alice, bob, mallory] = world.on(0).people(["alice", "bob", "mallory"]);
     subscribe(&bob, &service, &[]);
     subscribe(&mallory, &service, &[]);
-    (0..40).for_each(|_| drop(alice.write_in(&alice.room_with(&["mallory"]))));
+    let rooms: Vec<_> = (0..40).map(|_| alice.room_with(&["mallory"])).collect();
+    rooms.iter().for_each(|room| drop(alice.write_in(room)));
     let _unanswered = [service.next(), service.next()];
     alice.write_to("bob");
     assert_eq!(service.next().answer(201)["chat"], "dm:alice");

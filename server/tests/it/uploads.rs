@@ -170,9 +170,9 @@ fn a_slow_upload_outlives_the_request_timeout_and_a_silent_one_leaves_nothing() 
     let (runtime, data) = (Runtime::new().unwrap(), Data::new());
     let settings = Settings::new(data.storage());
     let alice =
-        World::serving(&runtime, Settings { request_timeout: Duration::from_secs(3), ..settings }).person("alice");
-    let (mut slow, silent) = (begin(&alice, &random(16), 20, 0), begin(&alice, &random(16), 20, 1));
-    for _ in 0..20 {
+        World::serving(&runtime, Settings { request_timeout: Duration::from_secs(8), ..settings }).person("alice");
+    let (mut slow, silent) = (begin(&alice, &random(16), 45, 0), begin(&alice, &random(16), 45, 1));
+    for _ in 0..45 {
         std::thread::sleep(Duration::from_millis(200));
         slow.write_all(b"x").unwrap();
     }
