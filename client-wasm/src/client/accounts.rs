@@ -9,7 +9,7 @@ use super::{Client, api::not_a_bare_server, changes::TabMessage, typed};
 use crate::{
     Code, Error, Result,
     crypto::{KeyMaterial, PasswordKeys, Secrets},
-    model::Account,
+    model::{Account, Stage},
 };
 
 /// What the right password gives.
@@ -97,6 +97,10 @@ impl Client {
             return Err(Code::UnsentMessages.into());
         }
         if let Some(token) = session.account.token {
+            if let Some(transfer) = session.account.transfer.as_ref().filter(|it| it.stage == Stage::Sending) {
+                // Or the new device would wait a day for the rest.
+                _ = self.delete_parts(transfer).await;
+            }
             match self.request("DELETE", &format!("devices/{}", session.account.device)).done().await {
                 Err(error) if !force && !error.is(ErrorCode::Unauthenticated) => return Err(error),
                 // Removing a device revokes only the tokens bound to it.

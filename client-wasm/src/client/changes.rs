@@ -34,16 +34,13 @@ impl Client {
         let chats = edit.commit().await?;
         self.announce(device, chats);
         if changes_account {
-            self.load_session().await?;
+            self.reload_session().await;
         }
         Ok(())
     }
 
-    pub(super) async fn review(&self) -> Result<()> {
-        let device = self.session()?.account.device;
-        self.announce(device, self.read().await?.chats().await?);
-        self.report(Report::Wanted(Chore::Transfer));
-        Ok(())
+    pub(super) fn review(&self) -> impl Future<Output = Result<()>> {
+        self.load_session_and(Self::announce)
     }
 
     /// Has the leading tab do a chore, whichever tab that is.

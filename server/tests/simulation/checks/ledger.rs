@@ -147,12 +147,15 @@ impl Ledger {
                 assert!(place < typed.place, "check 6: {name} shows {earlier:?} before {text:?}");
             }
         }
+        let has_merged = tab.network.calls("GET transfers").iter().any(|call| call.status.get() == Some(200));
         for (text, typed) in &books.messages {
             let is_owed = (typed.key.is_some() && typed.device == Some(device))
                 || typed.accepted.as_ref().is_some_and(|accepted| accepted.owed.contains(&device));
-            let mut ids = typed.accepted.iter().flat_map(|it| &it.ids).chain(&typed.key);
-            let is_deleted = ids.any(|id| tab.disk.audit.may_have_deleted(*id));
-            assert!(!is_owed || texts.contains(text) || is_deleted, "check 1: {name} has lost {text:?}");
+            let mut ids = typed.accepted.iter().flat_map(|it| &it.ids);
+            let is_deleted = ids.clone().chain(&typed.key).any(|id| tab.disk.audit.may_have_deleted(*id));
+            // A known id never overwrites, and another device's history can bring a member's reuse of the id first.
+            let is_taken = has_merged && typed.device != Some(device) && ids.all(|id| books.senders[id].len() > 1);
+            assert!(!is_owed || texts.contains(text) || is_deleted || is_taken, "check 1: {name} has lost {text:?}");
         }
     }
 

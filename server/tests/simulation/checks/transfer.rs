@@ -3,20 +3,27 @@
 use std::rc::Rc;
 
 use bare_client::model::{Entry, Stage};
-use bare_protocol::{ChatId, MessageId, TransferId};
+use bare_protocol::{ChatId, DeviceId, MessageId, TransferId};
 
 use super::storage::claims;
-use crate::rig::Device;
+use crate::rig::{Device, at_once};
 
 pub struct Approval {
     pub id: TransferId,
     pub from: Rc<Device>,
+    signed_in_as: Option<DeviceId>,
     entries: Vec<(ChatId, MessageId, Entry)>,
 }
 
 impl Approval {
     pub fn new(id: TransferId, from: &Rc<Device>) -> Self {
-        Self { id, from: from.clone(), entries: from.disk.audit.entries() }
+        let signed_in_as = from.account().map(|account| account.device);
+        Self { id, from: from.clone(), signed_in_as, entries: from.disk.audit.entries() }
+    }
+
+    /// Whether the history that was to be sent has since been erased.
+    pub fn is_orphaned(&self) -> bool {
+        self.from.account().map(|account| account.device) != self.signed_in_as
     }
 
     /// Tells whether `device` received this transfer.
@@ -29,6 +36,9 @@ impl Approval {
         for (chat, id, entry) in &self.entries {
             let Some(name) = entry.reference(*id) else { continue };
             let is_held = held.iter().any(|it| (it.0, it.2.reference(it.1)) == (*chat, Some(name)));
+            // Its own, which arrived although the reply was lost and the retry refused.
+            let unsent = at_once(device.disk.inspect().unwrap().unsent(*chat)).unwrap();
+            let is_held = is_held || unsent.iter().any(|it| (device.nick, it.key) == (name.from, name.key));
             let is_deleted = [device, &self.from].iter().any(|it| it.disk.audit.may_have_deleted(name.key));
             // A known id never overwrites, so a member who used it again first has kept this message out.
             let is_taken = claims(&*rows, *id).contains(&b';') && device.relay.ledger.was_reused(*id);

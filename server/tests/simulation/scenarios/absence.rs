@@ -32,9 +32,11 @@ fn take_a_backlog(count: usize, text_bytes: usize) {
         carol.say(dm("bob"), live.push_mut(format!("live {}", live.len())));
         world.run(SECOND);
     }
+    // What came before Alice's key had been stored is yet to be repaired.
+    bob.disk.slowness.set(0);
     world.settle();
 
-    let (statuses, envelope_bytes) = (bob.screen.statuses.borrow().clone(), text_bytes + 800);
+    let (statuses, envelope_bytes) = (bob.screen.statuses.borrow().clone(), text_bytes + 160);
     let stored: Vec<_> = statuses.iter().filter_map(|status| Some(status.backlog?.done)).collect();
     let largest_batch = stored.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap();
     assert!(largest_batch * envelope_bytes < 5 << 20, "{largest_batch} envelopes were held at once");

@@ -263,6 +263,30 @@ fn a_full_disk_on_the_new_device_only_delays_it() {
 }
 
 #[test]
+fn a_request_is_shown_although_the_database_fails_just_after_storing_it() {
+    let world = World::new();
+    let (old, new) = (old_device(&world), world.join("bob"));
+    new.start(async |client| client.request_history().await);
+    world.until(|| old.account().unwrap().transfer.is_some());
+    old.disk.refusals.set(100);
+    world.run(SECOND);
+    old.disk.refusals.set(0);
+    assert!(world.until(|| old.transfer_state() == "asked") < 10 * SECOND);
+}
+
+#[test]
+fn the_new_device_stops_waiting_when_the_old_one_signs_out_half_way() {
+    let world = World::new();
+    let (old, new, code) = asked(&world);
+    let id = new.account().unwrap().transfer.unwrap().id;
+    old.network.next(&format!("PUT transfers/{id}/1"), Fate::Hung);
+    old.start_approving(&code).wait().unwrap();
+    world.until(|| new.transfer_state() == "receiving");
+    old.call(async |client| client.sign_out(false).await).unwrap();
+    world.until(|| new.transfer_state() == "stopped");
+}
+
+#[test]
 fn files_past_the_servers_bound_in_bytes_or_parts_stay_behind_and_the_messages_arrive() {
     for runs_out_of_parts in [false, true] {
         let world = World::new();

@@ -44,6 +44,16 @@ impl Transfers {
         }
     }
 
+    /// A device that is erased may have no way to say so. The person then cancels on the other one.
+    pub fn cancel_orphans(&self, tabs: &[Tab]) {
+        for tab in tabs.iter().filter(|tab| tab.transfer_state() == "receiving") {
+            let id = tab.account().and_then(|account| Some(account.transfer?.id));
+            if self.0.iter().any(|approval| Some(approval.id) == id && approval.is_orphaned()) {
+                tab.start(async |client| client.end_transfer().await);
+            }
+        }
+    }
+
     /// Returns how many were checked. Of two devices that were both approved, either may be the one that finishes.
     pub fn check(&self, tab: &Tab) -> usize {
         let is_alone = |approval: &&Approval| self.0.iter().filter(|other| other.id == approval.id).count() == 1;
