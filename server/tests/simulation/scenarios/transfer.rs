@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, mem::replace};
 
-use bare_client::{Code, host::Signal};
-use bare_protocol::{ErrorCode, limits::MAX_TRANSFER_PARTS};
+use bare_client::{Code, host::Signal, model::Transfer};
+use bare_protocol::{ErrorCode, TransferId, limits::MAX_TRANSFER_PARTS};
 use serde_json::{Value, to_string};
 
 use crate::{
@@ -263,15 +263,14 @@ fn a_full_disk_on_the_new_device_only_delays_it() {
 }
 
 #[test]
-fn a_request_is_shown_although_the_database_fails_just_after_storing_it() {
+fn a_request_is_shown_although_the_tab_never_read_back_its_commit() {
     let world = World::new();
-    let (old, new) = (old_device(&world), world.join("bob"));
-    new.start(async |client| client.request_history().await);
-    world.until(|| old.account().unwrap().transfer.is_some());
-    old.disk.refusals.set(100);
-    world.run(SECOND);
-    old.disk.refusals.set(0);
-    assert!(world.until(|| old.transfer_state() == "asked") < 10 * SECOND);
+    let (old, id) = (old_device(&world), TransferId::new([1; 16]));
+    assert_eq!(world.login("bob").request("PUT", &format!("transfers/{id}"), Value::Null).0, 204);
+    let mut edit = at_once(old.disk.store().edit(&old.account().unwrap())).unwrap();
+    at_once(edit.account()).unwrap().transfer = Some(Transfer::heard(id));
+    at_once(edit.commit()).unwrap();
+    assert!(world.until(|| old.transfer_state() == "asked") < 80 * SECOND);
 }
 
 #[test]
