@@ -65,7 +65,7 @@ fn acknowledges_only_what_it_heard(chunks: &[&[u8]], frames: &[Frame]) {
         while let Some(effect) = effects.pop() {
             let report = match effect {
                 Effect::Store(batch) => {
-                    stored.extend(batch.iter().map(|arrival| arrival.id));
+                    stored.extend(batch.iter().map(|parcel| parcel.envelope.id));
                     Report::Stored(Ok(()))
                 }
                 Effect::Ack(ids) => {

@@ -2,8 +2,8 @@
 
 use bare_client::{
     client::view::Message,
-    parcel::Parcel,
     model::{Account, Attempt, Body, Chat, Entry, Notice, Outgoing, Peer, RoomState},
+    parcel::Parcel,
     store::{Excerpt, Page, record},
 };
 use bare_protocol::{ChatId, DeviceId, Envelope, ErrorCode, MessageId, Room, read_json};

@@ -1,15 +1,17 @@
-//! The program that `scripts/fuzz` builds. Each module has a few valid inputs to start from, and a check of any input.
+//! Each module has a few valid inputs to start from, and a check of any input. `scripts/fuzz` builds this as a program
+//! for libFuzzer, and `cargo test` checks only the valid inputs.
 
-#![no_main]
+#![cfg(not(target_arch = "wasm32"))]
+#![cfg_attr(fuzzing, no_main)]
 
 mod content;
 mod history;
+#[cfg(fuzzing)]
+mod libfuzzer;
 mod photo;
 mod stored;
 mod stream;
 mod wire;
-
-use std::{env, fs, sync::LazyLock};
 
 const ENVELOPE: &str = r#"{"id":"01ARZ3NDEKTSV4RRFFQ69G5FAV","to":{"dm":"alice"},"from":"bob","keyId":"dm",
 "iv":"BwcHBwcHBwcHBwcH","ct":"aR6AyEmp1Ah63PFa49PlID30qIQpHQH8Lwk","ts":1469922850300}"#;
@@ -27,16 +29,14 @@ struct Target {
     check: fn(&[u8]),
 }
 
-static TARGET: LazyLock<Target> = LazyLock::new(|| {
-    let name = env::var("FUZZ_TARGET").unwrap();
-    let all = [wire::TARGET, stream::TARGET, stored::TARGET, content::TARGET, history::TARGET, photo::TARGET];
-    all.into_iter().find(|target| target.name == name).unwrap()
-});
+const TARGETS: [Target; 6] =
+    [wire::TARGET, stream::TARGET, stored::TARGET, content::TARGET, history::TARGET, photo::TARGET];
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| (TARGET.check)(input));
-
-fn write_seeds() {
-    for (number, seed) in (TARGET.seeds)().into_iter().enumerate() {
-        fs::write(format!("{}/seed-{number}", TARGET.name), seed).unwrap();
+#[test]
+fn every_target_passes_on_its_seeds() {
+    for target in TARGETS {
+        let seeds = (target.seeds)();
+        assert!(!seeds.is_empty(), "{} has no seeds", target.name);
+        seeds.iter().for_each(|seed| (target.check)(seed));
     }
 }

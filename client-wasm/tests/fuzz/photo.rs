@@ -1,6 +1,6 @@
 //! The removal of a photo's location.
 
-#[path = "../../client-wasm/tests/core/rig/photos.rs"]
+#[path = "../core/rig/photos.rs"]
 mod photos;
 
 use bare_client::location::without_location;

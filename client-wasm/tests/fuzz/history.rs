@@ -1,6 +1,6 @@
 //! History on its way in: an archive's header and framing, and the bundles behind the encryption.
 
-#[path = "../../client-wasm/tests/core/rig/host.rs"]
+#[path = "../core/rig/host.rs"]
 mod host;
 
 use std::{future::ready, rc::Rc};
