@@ -9,7 +9,7 @@ use super::{Client, api::not_a_bare_server, changes::TabMessage, typed};
 use crate::{
     Code, Error, Result,
     crypto::{KeyMaterial, PasswordKeys, Secrets},
-    model::{Account, Stage},
+    model::{Account, Stage, Transfer},
 };
 
 /// What the right password gives.
@@ -97,7 +97,7 @@ impl Client {
             return Err(Code::UnsentMessages.into());
         }
         if let Some(token) = session.account.token {
-            if let Some(transfer) = session.account.transfer.as_ref().filter(|it| it.stage == Stage::Sending) {
+            if let Some(transfer @ Transfer { stage: Stage::Sending | Stage::Ending, .. }) = &session.account.transfer {
                 // Or the new device would wait a day for the rest.
                 _ = self.delete_parts(transfer).await;
             }

@@ -39,8 +39,11 @@ impl Client {
         Ok(())
     }
 
-    pub(super) fn review(&self) -> impl Future<Output = Result<()>> {
-        self.load_session_and(Self::announce)
+    pub(super) async fn review(&self) -> Result<()> {
+        let device = self.session()?.account.device;
+        self.announce(device, self.read().await?.chats().await?);
+        self.report(Report::Wanted(Chore::Transfer));
+        Ok(())
     }
 
     /// Has the leading tab do a chore, whichever tab that is.

@@ -68,6 +68,7 @@ pub struct Shared {
     driver: driver::Driver,
     tasks: tasks::Tasks,
     session: RefCell<Option<Rc<Session>>>,
+    next_reload: Cell<Option<tasks::Tether>>,
     /// The newest record of every chat that this tab has heard of. For a moment, one may be ahead of the stored one.
     chats: RefCell<Map<ChatId, Chat>>,
     /// No greater id was known when this tab last looked or wrote. `None` until it has looked.
@@ -111,6 +112,7 @@ impl Client {
                 driver: driver::Driver::default(),
                 tasks: tasks::Tasks::default(),
                 session: RefCell::default(),
+                next_reload: Cell::default(),
                 chats: RefCell::default(),
                 greatest_id: Cell::default(),
                 windows: RefCell::default(),

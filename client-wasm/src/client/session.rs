@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bare_protocol::{DeviceId, ErrorCode, Token, limits::QUEUE_LIFETIME};
+use bare_protocol::{ErrorCode, Token, limits::QUEUE_LIFETIME};
 use futures_util::future::join3;
 
 use super::{Client, view};
@@ -10,8 +10,11 @@ use crate::{
     Code, Result,
     crypto::Identity,
     engine::{Chore, Input, Report},
-    model::{Account, Chat, Transfer},
+    model::Account,
 };
+
+/// The wait after a failure to read the account.
+const RELOAD_AGAIN: u64 = 2000;
 
 pub struct Session {
     pub account: Account,
@@ -24,12 +27,7 @@ impl Client {
         self.session.borrow().clone().ok_or_else(|| code.into())
     }
 
-    pub(super) fn load_session(&self) -> impl Future<Output = Result<()>> {
-        self.load_session_and(Self::absorb)
-    }
-
-    /// `take` is given the chats' records, which are read with the account.
-    pub(super) async fn load_session_and(&self, take: fn(&Self, DeviceId, Vec<Chat>)) -> Result<()> {
+    pub(super) async fn load_session(&self) -> Result<()> {
         let reader = self.store.read().await?;
         let (account, secrets, chats) = join3(reader.account(), reader.secrets(), reader.chats()).await;
         let account = account.or_else(|error| match error.code {
@@ -51,7 +49,7 @@ impl Client {
         let identity =
             known.map_or_else(|| Rc::new(Identity::new(account.nick, secrets)), |known| known.identity.clone());
         self.set_session(Some(Session { account, identity }));
-        take(self, device, chats);
+        self.absorb(device, chats);
         Ok(())
     }
 
@@ -64,8 +62,11 @@ impl Client {
         match self.load_session().await {
             Err(error) if error.code == Code::Erased => self.set_session(None),
             Err(error) if error.code == Code::ReloadRequired => self.handle(Input::Fault(error)),
-            // That loads it too, and is tried until it succeeds.
-            Err(_) => self.want(Chore::Review),
+            // Nothing else would bring this copy up to date.
+            Err(_) => self.next_reload.set(Some(self.spawn_tethered(async |client| {
+                client.host.sleep(RELOAD_AGAIN).await;
+                client.reload_in_background();
+            }))),
             Ok(()) => {}
         }
     }
@@ -115,12 +116,9 @@ impl Client {
         if before != now {
             self.handle(Input::Login(account.as_ref().and_then(|account| account.token.map(|_| account.nick))));
         }
-        let earlier = replaced.as_ref().and_then(|session| session.account.transfer.as_ref());
-        if transfer.map(Transfer::step) != earlier.map(Transfer::step) {
+        if transfer.is_some() || replaced.is_some_and(|session| session.account.transfer.is_some()) {
             self.transfer_moved_at.set(self.host.uptime());
             self.show(view::Update::Transfer(transfer.and_then(view::Transfer::new)));
-        }
-        if transfer.is_some() {
             self.report(Report::Wanted(Chore::Transfer));
         }
     }

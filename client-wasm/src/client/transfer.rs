@@ -133,7 +133,9 @@ impl Client {
     /// Commits `edit` with the next state, unless the person or another tab has moved the transfer on from `seen`.
     async fn advance(&self, mut edit: Box<Edit>, seen: &Transfer, next: Option<Transfer>) -> Result<()> {
         let stored = &mut edit.account().await?.transfer;
-        if let Some(Transfer { rival, .. }) = stored.take_if(|stored| stored.step() == seen.step()) {
+        let is_seen =
+            |stored: &mut Transfer| (stored.id, stored.stage, stored.part) == (seen.id, seen.stage, seen.part);
+        if let Some(Transfer { rival, .. }) = stored.take_if(is_seen) {
             *stored = next.map(|next| match rival {
                 Some(rival) if next.stage == Stage::Stopped => Transfer::heard(rival),
                 _ => Transfer { rival, ..next },

@@ -10,7 +10,7 @@ use crate::{Error, Map, model::Chat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Chore {
-    /// Looks for what a fault left behind: a commit that was not announced or read back, or an envelope not filed.
+    /// Looks for what a tab left when it died: a commit that it did not announce, or an envelope that it did not file.
     Review,
     LearnClock,
     ReloadRooms,

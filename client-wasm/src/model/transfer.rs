@@ -53,11 +53,6 @@ impl Transfer {
         Self::new(id, Stage::Heard, String::new())
     }
 
-    /// Tells this state from every other that a person could see.
-    pub fn step(&self) -> (TransferId, Stage, u32) {
-        (self.id, self.stage, self.part)
-    }
-
     pub fn is_over(&self) -> bool {
         matches!(self.stage, Stage::Received | Stage::Sent | Stage::Stopped)
     }

@@ -147,14 +147,16 @@ impl Ledger {
                 assert!(place < typed.place, "check 6: {name} shows {earlier:?} before {text:?}");
             }
         }
-        let has_merged = tab.network.calls("GET transfers").iter().any(|call| call.status.get() == Some(200));
+        // Only a merge stores someone else's entry without marking it unread.
+        let merged = tab.disk.audit.entries().into_iter().filter(|it| it.2.from == hostile && it.2.unread_in.is_none());
+        let merged: BTreeSet<_> = merged.map(|(_, id, _)| id).collect();
         for (text, typed) in &books.messages {
             let is_owed = (typed.key.is_some() && typed.device == Some(device))
                 || typed.accepted.as_ref().is_some_and(|accepted| accepted.owed.contains(&device));
             let mut ids = typed.accepted.iter().flat_map(|it| &it.ids);
             let is_deleted = ids.clone().chain(&typed.key).any(|id| tab.disk.audit.may_have_deleted(*id));
             // A known id never overwrites, and another device's history can bring a member's reuse of the id first.
-            let is_taken = has_merged && typed.device != Some(device) && ids.all(|id| books.senders[id].len() > 1);
+            let is_taken = typed.device != Some(device) && ids.all(|id| merged.contains(id));
             assert!(!is_owed || texts.contains(text) || is_deleted || is_taken, "check 1: {name} has lost {text:?}");
         }
     }

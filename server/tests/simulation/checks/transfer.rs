@@ -21,9 +21,11 @@ impl Approval {
         Self { id, from: from.clone(), signed_in_as, entries: from.disk.audit.entries() }
     }
 
-    /// Whether the history that was to be sent has since been erased.
+    /// Whether the old device has since been erased, without the server hearing that its transfer is over.
     pub fn is_orphaned(&self) -> bool {
+        let endings = self.from.network.calls(&format!("DELETE transfers/{}", self.id));
         self.from.account().map(|account| account.device) != self.signed_in_as
+            && endings.iter().all(|call| call.status.get() != Some(204))
     }
 
     /// Tells whether `device` received this transfer.
@@ -38,7 +40,8 @@ impl Approval {
             let is_held = held.iter().any(|it| (it.0, it.2.reference(it.1)) == (*chat, Some(name)));
             // Its own, which arrived although the reply was lost and the retry refused.
             let unsent = at_once(device.disk.inspect().unwrap().unsent(*chat)).unwrap();
-            let is_held = is_held || unsent.iter().any(|it| (device.nick, it.key) == (name.from, name.key));
+            let mut failed = unsent.iter().filter(|it| it.failure.is_some());
+            let is_held = is_held || failed.any(|it| (device.nick, it.key) == (name.from, name.key));
             let is_deleted = [device, &self.from].iter().any(|it| it.disk.audit.may_have_deleted(name.key));
             // A known id never overwrites, so a member who used it again first has kept this message out.
             let is_taken = claims(&*rows, *id).contains(&b';') && device.relay.ledger.was_reused(*id);

@@ -31,6 +31,8 @@ pub struct Disk {
     pub aborts: Cell<u64>,
     /// The percentage of transactions that cannot begin.
     pub refusals: Cell<u64>,
+    /// The next commit succeeds, and sets `refusals` to 100.
+    pub is_about_to_fail: Cell<bool>,
     pub commits: Cell<u32>,
     pub audit: StorageAudit,
     memory: MemoryDatabase,
@@ -72,6 +74,9 @@ impl Disk {
         let touched = self.audit.touched_by(&writes);
         at_once(self.rows().expect("a transaction's database is there").commit(writes)).unwrap();
         self.commits.set(self.commits.get() + 1);
+        if self.is_about_to_fail.take() {
+            self.refusals.set(100);
+        }
         self.audit.review(&self.inspect().unwrap(), &*self.rows().unwrap(), ledger, touched);
     }
 }

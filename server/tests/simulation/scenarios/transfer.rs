@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, mem::replace};
 
-use bare_client::{Code, host::Signal, model::Transfer};
-use bare_protocol::{ErrorCode, TransferId, limits::MAX_TRANSFER_PARTS};
+use bare_client::{Code, host::Signal};
+use bare_protocol::{ErrorCode, limits::MAX_TRANSFER_PARTS};
 use serde_json::{Value, to_string};
 
 use crate::{
@@ -263,14 +263,17 @@ fn a_full_disk_on_the_new_device_only_delays_it() {
 }
 
 #[test]
-fn a_request_is_shown_although_the_tab_never_read_back_its_commit() {
+fn a_tab_shows_its_code_although_the_database_fails_just_after_storing_it() {
     let world = World::new();
-    let (old, id) = (old_device(&world), TransferId::new([1; 16]));
-    assert_eq!(world.login("bob").request("PUT", &format!("transfers/{id}"), Value::Null).0, 204);
-    let mut edit = at_once(old.disk.store().edit(&old.account().unwrap())).unwrap();
-    at_once(edit.account()).unwrap().transfer = Some(Transfer::heard(id));
-    at_once(edit.commit()).unwrap();
-    assert!(world.until(|| old.transfer_state() == "asked") < 80 * SECOND);
+    let follower = world.join("bob").open_tab();
+    world.settle();
+    follower.disk.is_about_to_fail.set(true);
+    let asked = follower.call(async |client| client.request_history().await);
+    world.run(5 * SECOND);
+    assert!(follower.transfer().is_none());
+    follower.disk.refusals.set(0);
+    world.until(|| follower.transfer_state() == "waiting");
+    asked.unwrap();
 }
 
 #[test]

@@ -194,7 +194,9 @@ impl Story {
         let mut calm = 0;
         while calm < 2 {
             self.world.run(5 * SECOND);
-            self.transfers.cancel_orphans(&self.tabs);
+            if now() + 5 * MINUTE > deadline {
+                self.transfers.cancel_orphans(&self.tabs);
+            }
             let offline = self.tabs.iter().find(|tab| tab.connection() != Connection::Online);
             offline.inspect(|tab| self.sign_in_if_asked(tab));
             let offline = offline.map(|tab| format!("{} stays {:?}", tab.page.name, tab.connection()));
