@@ -79,10 +79,13 @@ impl Reading {
 
     pub async fn links(&mut self, message: Reference) -> Result<Vec<Link>> {
         let mut links = self.timeline.links(message).await?;
+        let stored = links.len();
         for link in self.pending.iter().filter(|link| link.about == message) {
             links.push(link.clone());
         }
-        Link::sort(&mut links);
+        if links.len() > stored {
+            Link::sort(&mut links);
+        }
         Ok(links)
     }
 }
